@@ -1,0 +1,19 @@
+# A relocatable installation: every path in it is relative to its own files.
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ccuda)
+
+install(TARGETS ccuda ccuda_static ccuda_cli EXPORT ccudaTargets)
+install(DIRECTORY include/ccuda TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(EXPORT ccudaTargets NAMESPACE ccuda:: DESTINATION ${package_folder})
+
+write_basic_package_version_file(ccudaConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/ccudaConfig.cmake cmake/ccudaKernels.cmake
+              ${PROJECT_BINARY_DIR}/ccudaConfigVersion.cmake
+        DESTINATION ${package_folder})
+
+file(RELATIVE_PATH bin_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/ccuda.pc.in ccuda.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ccuda.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,52 @@
+# ccuda_add_kernels(TARGET FILES... [ARCH sm_80 sm_90a ...] [OPTIONS -O2 ...])
+#
+# Compiles kernel files, links them into TARGET and lets it include their headers. The kernels get
+# TARGET's include directories and definitions, and -g in a Debug build. ARCH defaults to the
+# variable CCUDA_ARCH, or to sm_80. Call it in the directory that creates TARGET.
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21)
+
+function(ccuda_add_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ARCH;OPTIONS")
+  if(NOT TARGET ${target} OR NOT arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "ccuda_add_kernels needs an existing target and at least one file")
+  endif()
+  if(NOT arg_ARCH)
+    set(arg_ARCH ${CCUDA_ARCH})
+  endif()
+  if(arg_ARCH)
+    list(JOIN arg_ARCH "," targets)
+    list(APPEND arg_OPTIONS --arch=${targets})
+  endif()
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.kernels")
+  set(includes "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,INCLUDE,.>")
+  set(definitions "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,INCLUDE,.>")
+  foreach(file IN LISTS arg_UNPARSED_ARGUMENTS)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
+    cmake_path(GET file FILENAME name)
+    if(NOT name MATCHES "^(.+)\\.(kernel\\.c|cu)$")
+      message(FATAL_ERROR "${name} is not a kernel file, whose name ends in .kernel.c or .cu")
+    endif()
+    set(prefix "${folder}/${CMAKE_MATCH_1}.kernel")
+    add_custom_command(
+      OUTPUT "${prefix}.o" "${prefix}.h"
+      COMMAND ccuda::cli compile "${file}" -o "${folder}" -MF "${prefix}.d"
+              "$<$<CONFIG:Debug>:-g>"
+              "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
+              "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
+              ${arg_OPTIONS}
+      DEPENDS "${file}" ccuda::cli
+      DEPFILE "${prefix}.d"
+      COMMENT "Compiling kernels in ${name}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    target_sources(${target} PRIVATE "${prefix}.o" "${prefix}.h")
+  endforeach()
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
+  # Unlike target_link_libraries, this does not fix which of its two signatures the caller may use.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ccuda::ccuda)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ccuda::ccuda)
+endfunction()
+
+cmake_policy(POP)

@@ -1,0 +1,79 @@
+/* How a compiled kernel object describes itself to the library. Only generated code uses this. */
+#ifndef CCUDA_ABI_MODULE_H
+#define CCUDA_ABI_MODULE_H
+
+#include <ccuda/abi/cpu.h>
+#include <ccuda/launch.h>
+
+CCU_BEGIN_DECLS
+
+enum {
+  CCU_ABI_VERSION = 1, /* of this file and cpu.h; an object of another version is refused */
+  CCU_MAX_PARAM_BYTES = 4096,
+  CCU_MAX_PARAMS = 256,
+  CCU_MAX_VARIABLES = 256,
+};
+
+/* A slice's argument points to its ccu_view, whose first `size` bytes are what the kernel takes. */
+typedef struct ccu_param_info {
+  const char *name;
+  uint32_t offset, size;
+  size_t element_size, element_align; /* 0 unless it is a slice */
+  ccu_access access;
+} ccu_param_info;
+
+typedef struct ccu_kernel_info {
+  const char *name;
+  const char *call; /* the launcher's name, for errors */
+  const ccu_param_info *params;
+  const uint16_t *variables; /* those of the module's that it reaches */
+  uint32_t param_count, variable_count;
+  uint32_t max_threads;      /* from __launch_bounds__, or 0 */
+  uint32_t shared_bytes;     /* static */
+  uint32_t cpu_shared_bytes; /* the same, as laid out in the CPU's arena */
+  ccu_cpu_entry *cpu_entry;
+  bool cpu_waits;           /* its threads may wait for each other */
+  const char *cpu_obstacle; /* why it cannot run there, or NULL */
+  const char *gpu_obstacle;
+} ccu_kernel_info;
+
+/* A __constant__ or __device__ variable that can change. */
+typedef struct ccu_variable_info {
+  const char *name; /* NULL where the host cannot reach it */
+  const char *call; /* its accessor's name, for errors */
+  size_t bytes;
+  ccu_access kernel_access;
+} ccu_variable_info;
+
+typedef struct ccu_image_info {
+  int sm;
+  char variant; /* 'a', 'f' or 0 */
+  const char *ptx;
+} ccu_image_info;
+
+/* The library's own notes on a module, zero at first. */
+typedef struct ccu_module_state {
+  size_t number;
+  bool cpu_saved;
+} ccu_module_state;
+
+typedef struct ccu_module_info {
+  int abi_version;
+  const char *source;
+  ccu_module_state *state;
+  const ccu_image_info *images;
+  const ccu_kernel_info *kernels;
+  const ccu_variable_info *variables;
+  size_t image_count, kernel_count, variable_count;
+  void *const *cpu_variables;        /* their addresses in the CPU form */
+  unsigned char *cpu_initial_values; /* room for a copy of them all */
+} ccu_module_info;
+
+CCU_API ccu_status ccu_module_launch(ccu_stream stream, const ccu_launch *launch,
+                                     const ccu_module_info *module, size_t kernel, void **args);
+CCU_API ccu_status ccu_module_variable(ccu_device device, const ccu_module_info *module,
+                                       size_t variable, ccu_view *view, size_t element_size);
+
+CCU_END_DECLS
+
+#endif

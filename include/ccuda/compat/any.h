@@ -1,0 +1,7 @@
+/* What the toolkit's headers would bring: all of the language in a kernel, its types on the host.
+ */
+#ifdef __CUDACC__
+#include <ccuda/kernel.h>
+#else
+#include <ccuda/types.h>
+#endif

@@ -1,0 +1,29 @@
+/* What every kernel header needs: the qualifiers, the target, and which form is being built. */
+#ifndef CCUDA_KERNEL_BASE_H
+#define CCUDA_KERNEL_BASE_H
+
+#include <ccuda/kernel/qualifiers.h>
+
+#include <ccuda/types.h>
+#include <float.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Overloads resolve as in C++, so that mixed arguments mean what they mean under nvcc. With no
+ * debug records of their own, errors and gdb stay on the caller's line. */
+#define CCU_INTRINSIC static inline __attribute__((always_inline, overloadable, nodebug, unused))
+/* Breaks a tie between overloads, such as sqrt(int) between float and double. */
+#define CCU_PREFERRED __attribute__((enable_if(1, "")))
+
+/* The body of an intrinsic whose two forms are an expression each. */
+#if CCU_GPU
+#define CCU_EITHER(gpu, cpu) (gpu)
+#else
+#define CCU_EITHER(gpu, cpu) (cpu)
+#include <ccuda/kernel/cpu.h>
+#endif
+
+#define CCU_BITS_AS(type, value) __builtin_bit_cast(type, value)
+
+#endif

@@ -1,0 +1,32 @@
+/* The GPU's approximate instructions, which need no libdevice. The CPU is at least as accurate. */
+#ifndef CCUDA_KERNEL_FAST_MATH_H
+#define CCUDA_KERNEL_FAST_MATH_H
+
+#include <ccuda/kernel/math.h>
+
+CCU_INTRINSIC float __exp2f(float x) { return CCU_EITHER(__nvvm_ex2_approx_f(x), exp2f(x)); }
+CCU_INTRINSIC float __log2f(float x) { return CCU_EITHER(__nvvm_lg2_approx_f(x), log2f(x)); }
+CCU_INTRINSIC float __sinf(float x) { return CCU_EITHER(__nvvm_sin_approx_f(x), sinf(x)); }
+CCU_INTRINSIC float __cosf(float x) { return CCU_EITHER(__nvvm_cos_approx_f(x), cosf(x)); }
+
+/* Past 2^126 the GPU takes the divisor's reciprocal for 0. */
+CCU_INTRINSIC float __fdividef(float x, float y) {
+  return CCU_EITHER(__nvvm_div_approx_f(x, y), fabsf(y) > 0x1p126f ? x * copysignf(0, y) : x / y);
+}
+
+CCU_INTRINSIC float __expf(float x) { return __exp2f(x * (float)M_LOG2E); }
+CCU_INTRINSIC float __exp10f(float x) { return __exp2f(x * (float)(M_LN10 / M_LN2)); }
+CCU_INTRINSIC float __logf(float x) { return __log2f(x) * (float)M_LN2; }
+CCU_INTRINSIC float __log10f(float x) { return __log2f(x) * (float)(M_LN2 / M_LN10); }
+CCU_INTRINSIC float __powf(float x, float y) { return __exp2f(y * __log2f(x)); }
+CCU_INTRINSIC float __tanf(float x) { return __fdividef(__sinf(x), __cosf(x)); }
+CCU_INTRINSIC void __sincosf(float x, float *sine, float *cosine) {
+  *sine = __sinf(x), *cosine = __cosf(x);
+}
+
+/* Clamps to [0, 1]; NaN gives 0. */
+CCU_INTRINSIC float __saturatef(float x) {
+  return CCU_EITHER(__nvvm_saturate_f(x), x > 1 ? 1 : x > 0 ? x : 0);
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* min, max and abs, for integers and for floats. */
+#ifndef CCUDA_KERNEL_INTEGER_H
+#define CCUDA_KERNEL_INTEGER_H
+
+#include <ccuda/kernel/math.h>
+
+#define CCU_MIN_MAX(Result, A, B)                                                                \
+  CCU_INTRINSIC Result min(A a, B b) { return __builtin_elementwise_min((Result)a, (Result)b); } \
+  CCU_INTRINSIC Result max(A a, B b) { return __builtin_elementwise_max((Result)a, (Result)b); }
+#define CCU_INTEGER_FUNCTIONS(T)                  \
+  CCU_MIN_MAX(T, T, T)                            \
+  CCU_MIN_MAX(unsigned T, unsigned T, unsigned T) \
+  CCU_MIN_MAX(unsigned T, unsigned T, T)          \
+  CCU_MIN_MAX(unsigned T, T, unsigned T)          \
+  CCU_INTRINSIC T abs(T x) { return __builtin_elementwise_abs(x); }
+CCU_INTEGER_FUNCTIONS(int)
+CCU_INTEGER_FUNCTIONS(long)
+CCU_INTEGER_FUNCTIONS(long long)
+
+#define CCU_FLOAT_MIN_MAX(Result, A, B)                                     \
+  CCU_INTRINSIC Result min(A a, B b) { return fmin((Result)a, (Result)b); } \
+  CCU_INTRINSIC Result max(A a, B b) { return fmax((Result)a, (Result)b); }
+CCU_FLOAT_MIN_MAX(float, float, float)
+CCU_FLOAT_MIN_MAX(double, double, double)
+CCU_FLOAT_MIN_MAX(double, float, double)
+CCU_FLOAT_MIN_MAX(double, double, float)
+
+CCU_INTRINSIC float abs(float x) { return fabs(x); }
+CCU_INTRINSIC double abs(double x) { return fabs(x); }
+CCU_INTRINSIC long labs(long x) { return abs(x); }
+CCU_INTRINSIC long long llabs(long long x) { return abs(x); }
+
+#endif

@@ -1,0 +1,28 @@
+/* Barriers and fences. A thread that has returned counts as arrived at every later barrier. */
+#ifndef CCUDA_KERNEL_SYNC_H
+#define CCUDA_KERNEL_SYNC_H
+
+#include <ccuda/kernel/index.h>
+
+/* On the GPU, clang has a __syncthreads of its own. */
+#if !CCU_GPU
+CCU_INTRINSIC void __syncthreads(void) { ccu_cpu_barrier(0, 0, 0, 1); }
+#endif
+
+CCU_INTRINSIC void __syncwarp(unsigned mask) {
+  CCU_EITHER(__nvvm_bar_warp_sync(mask), ccu_cpu_collective(mask, NULL, NULL));
+}
+CCU_INTRINSIC void __syncwarp(void) { __syncwarp(CCU_FULL_MASK); }
+
+#if CCU_GPU
+#define CCU_FENCE(name, scope) \
+  CCU_INTRINSIC void name(void) { __asm__ volatile("membar." scope ";" ::: "memory"); }
+#else
+#define CCU_FENCE(name, scope) \
+  CCU_INTRINSIC void name(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+#endif
+CCU_FENCE(__threadfence_block, "cta")
+CCU_FENCE(__threadfence, "gl")
+CCU_FENCE(__threadfence_system, "sys")
+
+#endif

@@ -1,0 +1,49 @@
+/* The shape of a launch. `ccuda compile` generates NAME_launch(stream, launch, args...) for each
+ * kernel; it checks the launch, queues it and returns without waiting. */
+#ifndef CCUDA_LAUNCH_H
+#define CCUDA_LAUNCH_H
+
+#include <ccuda/device.h>
+#include <ccuda/slice.h>
+
+CCU_BEGIN_DECLS
+
+typedef enum ccu_access {
+  CCU_ACCESS_READ = 1,
+  CCU_ACCESS_WRITE,  /* and read */
+  CCU_ACCESS_SHARED, /* on purpose at the same time as other streams that share it */
+} ccu_access;
+
+/* Memory that a kernel reaches through raw pointers, so that it is checked and ordered too. A
+ * shared use also replaces the use of any argument that lies inside it. */
+typedef struct ccu_use {
+  ccu_view view;
+  size_t element_size;
+  ccu_access access;
+} ccu_use;
+
+#define ccu_reads(slice) CCU_USE(slice, CCU_ACCESS_READ)
+#define ccu_writes(slice) CCU_USE(slice, CCU_ACCESS_WRITE)
+#define ccu_shares(slice) CCU_USE(slice, CCU_ACCESS_SHARED)
+#define CCU_USE(slice, access) CCU_LITERAL(ccu_use, (slice).view, CCU_ELEMENT_SIZE(slice), access)
+
+typedef struct ccu_launch {
+  ccu_dim3 grid, block; /* y and z left at 0 mean 1; a grid with x = 0 does nothing */
+  size_t shared_bytes;  /* of dynamic shared memory */
+  const ccu_use *uses;  /* at most 256, read during the call */
+  size_t use_count;
+} ccu_launch;
+
+/* One thread for each of `count` elements, in blocks of 256. */
+CCU_API ccu_launch ccu_launch_for(size_t count);
+
+/* Generated headers check with these that the host lays a struct out as the kernel does. */
+#define CCU_ASSERT_SIZE(type, bytes) \
+  CCU_STATIC_ASSERT(sizeof(type) == (bytes), #type " has another size in the kernel")
+#define CCU_ASSERT_OFFSET(type, member, bytes)         \
+  CCU_STATIC_ASSERT(offsetof(type, member) == (bytes), \
+                    #member " of " #type " lies elsewhere in the kernel")
+
+CCU_END_DECLS
+
+#endif

@@ -1,0 +1,78 @@
+/* Slices: typed values that name a range of device memory, with a length in elements. */
+#ifndef CCUDA_SLICE_H
+#define CCUDA_SLICE_H
+
+#include <ccuda/error.h>
+#include <ccuda/types.h>
+
+CCU_BEGIN_DECLS
+
+/* A slice without its type. The typed macros pass this and the element's size to functions. */
+typedef struct ccu_view {
+  void *address;
+  size_t len;
+  uint64_t buffer;
+} ccu_view;
+
+/* Defines ccu_slice_NAME, a slice of `type`: CCU_DEFINE_SLICE(body, struct body);
+ * `.len` counts elements. `.device_ptr` is the native address, which the host must not read. */
+#define CCU_DEFINE_SLICE(name, type) \
+  typedef union ccu_slice_##name {   \
+    ccu_view view;                   \
+    __extension__ struct {           \
+      __typeof__(type) *device_ptr;  \
+      size_t len;                    \
+    };                               \
+  } ccu_slice_##name
+
+CCU_DEFINE_SLICE(bool, bool);
+CCU_DEFINE_SLICE(i8, int8_t);
+CCU_DEFINE_SLICE(u8, uint8_t);
+CCU_DEFINE_SLICE(i16, int16_t);
+CCU_DEFINE_SLICE(u16, uint16_t);
+CCU_DEFINE_SLICE(i32, int32_t);
+CCU_DEFINE_SLICE(u32, uint32_t);
+CCU_DEFINE_SLICE(i64, int64_t);
+CCU_DEFINE_SLICE(u64, uint64_t);
+CCU_DEFINE_SLICE(f16, ccu_f16);
+CCU_DEFINE_SLICE(bf16, ccu_bf16);
+CCU_DEFINE_SLICE(f32, float);
+CCU_DEFINE_SLICE(f64, double);
+CCU_DEFINE_SLICE(ptr, void *); /* of device addresses, for a kernel's `T **` */
+CCU_DEFINE_SLICE(dim3, dim3);
+
+#define CCU_DEFINE_VECTOR_SLICES(name, T) \
+  CCU_DEFINE_SLICE(name##1, name##1);     \
+  CCU_DEFINE_SLICE(name##2, name##2);     \
+  CCU_DEFINE_SLICE(name##3, name##3);     \
+  CCU_DEFINE_SLICE(name##4, name##4);
+CCU_VECTOR_FAMILIES(CCU_DEFINE_VECTOR_SLICES)
+
+#define CCU_ELEMENT_SIZE(slice) sizeof(__typeof__(*(slice).device_ptr))
+#define CCU_ELEMENT_ALIGN(slice) __alignof__(__typeof__(*(slice).device_ptr))
+#ifdef __cplusplus
+#define CCU_SLICE_TYPE(slice) decltype(ccu_by_value(slice))
+extern "C++" template <class T> T ccu_by_value(T);
+#else
+#define CCU_SLICE_TYPE(slice) __typeof__(slice)
+#endif
+
+/* A view of `count` elements from `first`, of the same type. It owns nothing and is valid while the
+ * buffer lives. Making one that is out of range succeeds; using it is an error. */
+#define ccu_subslice(slice, first, count) \
+  CCU_LITERAL(CCU_SLICE_TYPE(slice),      \
+              ccu_view_sub((slice).view, CCU_ELEMENT_SIZE(slice), first, count))
+
+/* Sets `*to` to a view of the same bytes as another type, such as f32 to float4. Fails, leaving
+ * `*to` zero, unless the bytes divide into whole, aligned elements. */
+#define ccu_cast(to, from)                                                                   \
+  ccu_view_cast(&(to)->view, CCU_ELEMENT_SIZE(*(to)), CCU_ELEMENT_ALIGN(*(to)), (from).view, \
+                CCU_ELEMENT_SIZE(from))
+
+CCU_API ccu_view ccu_view_sub(ccu_view view, size_t element_size, size_t first, size_t count);
+CCU_API CCU_MUST_CHECK ccu_status ccu_view_cast(ccu_view *to, size_t to_size, size_t to_align,
+                                                ccu_view from, size_t from_size);
+
+CCU_END_DECLS
+
+#endif

@@ -1,0 +1,48 @@
+# ccuda_add_objects(NAME FOLDERS...): the C files of those folders, as a part of the library.
+function(ccuda_add_objects name)
+  list(TRANSFORM ARGN APPEND "/*.[cS]")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "\\.kernel\\.c$")
+  add_library(${name} OBJECT ${sources})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+  ccuda_use_strict_warnings(${name})
+endfunction()
+
+ccuda_add_objects(ccuda_runtime core cpu cuda system)
+ccuda_add_objects(ccuda_compiler compiler)
+set(parts ccuda_runtime)
+
+# ASan and TSan lose track of the stack when fibers switch, and abandoned fibers leave its shadow
+# poisoned. UBSan still covers these.
+set_source_files_properties(cpu/scheduler.c cpu/collectives.c cpu/fiber.c system/stack.c
+                            PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
+
+list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
+add_library(ccuda SHARED ${parts})
+add_library(ccuda_static STATIC ${parts})
+add_library(ccuda::ccuda ALIAS ccuda)
+add_library(ccuda::static ALIAS ccuda_static)
+set_target_properties(ccuda PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(ccuda_static PROPERTIES OUTPUT_NAME ccuda EXPORT_NAME static)
+# Its threads may still be running when a plug-in that uses it is unloaded.
+target_link_options(ccuda PRIVATE LINKER:-z,nodelete)
+foreach(library ccuda ccuda_static)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  # libm is for the CPU form of users' kernels.
+  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} INTERFACE m)
+endforeach()
+
+# The command links the objects and not the library, which may itself hold kernels that it compiles.
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(ccuda_cli ${sources})
+add_executable(ccuda::cli ALIAS ccuda_cli)
+set_target_properties(ccuda_cli PROPERTIES OUTPUT_NAME ccuda EXPORT_NAME cli)
+target_link_libraries(ccuda_cli PRIVATE ccuda_runtime ccuda_compiler)
+ccuda_use_strict_warnings(ccuda_cli)
+file(RELATIVE_PATH include_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(ccuda_cli PRIVATE CCU_INCLUDE_FROM_BIN="${include_from_bin}"
+                           CCU_LIB_FROM_BIN="${lib_from_bin}")

@@ -1,0 +1,55 @@
+/* The ccuda command. Unlike the library, it prints and exits. */
+#ifndef CCU_CLI_H
+#define CCU_CLI_H
+
+#include "compiler/compiler.h"
+
+enum { EXIT_USAGE = 2 };
+
+typedef struct word_list {
+  const char **items; /* ends in NULL once it has any */
+  size_t count;
+} word_list;
+
+typedef struct arguments {
+  word_list files;
+  word_list compiler_flags;       /* -I, -D, -U, -W */
+  word_list linker_flags;         /* -l, -L */
+  char *const *program_arguments; /* after --, or NULL */
+  const char *output, *targets;
+  char optimization;
+  bool debug;
+  bool wants_depfile, phony_headers;
+  const char *depfile, *depfile_target;
+} arguments;
+
+/* arguments.c. `allowed` lists the command's options, with a space before and after each. */
+arguments parse_arguments(const char *command, char *const *argv, const char *allowed);
+
+/* Each gives the exit status. */
+int compile_command(char *const *argv);
+int run_command(char *const *argv);
+int info_command(char *const *argv);
+
+/* compile.c */
+bool is_kernel_source(const char *path);
+/* The file's name without its folder and its .kernel.c or .cu. */
+const char *kernel_stem(const char *path);
+/* Exits if two kernel files would write the same outputs. */
+void require_distinct_stems(const word_list *files);
+/* Compiles one kernel file into `folder`, all or nothing, and prints the log. */
+bool compile_kernel(const arguments *arguments, const char *source, const char *folder,
+                    bool cpu_only);
+
+/* support.c. Strings and lists last until the command exits. */
+_Noreturn __attribute__((format(printf, 2, 3))) void die(int status, const char *format, ...);
+__attribute__((format(printf, 1, 2))) char *format(const char *format, ...);
+void add_word(word_list *list, const char *word);
+void add_words(word_list *list, const word_list *more);
+bool ends_with(const char *string, const char *suffix);
+/* A path in the installation, given relative to the command's own folder. */
+const char *installed(const char *relative);
+/* The real folder that holds ccuda/, which a build tree only links to. */
+const char *include_folder(void);
+
+#endif

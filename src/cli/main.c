@@ -1,0 +1,39 @@
+#include "cli/cli.h"
+
+#include <ccuda/base.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "usage: ccuda run [OPTIONS] FILES... [-- ARGS]   build a program and run it\n"
+    "       ccuda compile [OPTIONS] FILES...         write X.kernel.h, X.kernel.o and the PTX\n"
+    "       ccuda info                               show devices, compiler and libraries\n"
+    "\n"
+    "X.kernel.c and X.cu are kernels; other .c files are host code.\n"
+    "\n"
+    "  --arch LIST     GPU targets, such as sm_80,sm_90a (compile: sm_80; run: this machine's)\n"
+    "  -I, -D, -U, -W  as for a C compiler\n"
+    "  -O0 ... -O3     optimisation (-O3; with -g, the CPU form takes -O0)\n"
+    "  -g              debug information\n"
+    "  -o PATH         compile: the folder to write to; run: where to keep the program\n"
+    "  -l, -L          run: libraries to link\n"
+    "  -MD, -MF FILE, -MT TARGET, -MP\n"
+    "                  compile: write a depfile for make or ninja\n";
+
+static bool asks_for_help(char *const *argv) {
+  for (; *argv && strcmp(*argv, "--") != 0; argv++)
+    if (strcmp(*argv, "--help") == 0 || strcmp(*argv, "-h") == 0) return true;
+  return false;
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2) return fputs(usage, stderr), EXIT_USAGE;
+  if (asks_for_help(argv + 1) || strcmp(argv[1], "help") == 0)
+    return fputs(usage, stdout), EXIT_SUCCESS;
+  if (strcmp(argv[1], "--version") == 0) return puts("ccuda " CCU_VERSION), EXIT_SUCCESS;
+  if (strcmp(argv[1], "run") == 0) return run_command(argv + 2);
+  if (strcmp(argv[1], "compile") == 0) return compile_command(argv + 2);
+  if (strcmp(argv[1], "info") == 0) return info_command(argv + 2);
+  die(EXIT_USAGE, "unknown command '%s'; the commands are run, compile and info", argv[1]);
+}

@@ -1,0 +1,160 @@
+/* ccuda run */
+#include "cli/cli.h"
+
+#include "system/system.h"
+
+#include <ccuda/ccuda.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *cache_folder(void) {
+  const char *chosen = getenv("CCUDA_CACHE_DIR"), *xdg = getenv("XDG_CACHE_HOME"),
+             *home = getenv("HOME");
+  if (chosen && *chosen) return chosen;
+  if (xdg && *xdg) return format("%s/ccuda", xdg);
+  if (home && *home) return format("%s/.cache/ccuda", home);
+  die(EXIT_FAILURE, "there is no folder to build in; set HOME or CCUDA_CACHE_DIR");
+}
+
+static char *build_folder;
+
+static void remove_build_folder(void) { ccu_system_remove_tree(build_folder); }
+
+static void make_build_folder(void) {
+  const char *cache = cache_folder();
+  build_folder = format("%s/run-XXXXXX", cache);
+  if (!ccu_system_make_folders(cache, 0700) || !mkdtemp(build_folder))
+    die(EXIT_FAILURE, "cannot make a folder in %s (%s); set CCUDA_CACHE_DIR to another", cache,
+        strerror(errno));
+  atexit(remove_build_folder);
+}
+
+/* The targets of the GPUs that the program will see, or NULL if it will see none. */
+static const char *targets_present(int clang_major) {
+  int count;
+  if (ccu_device_count(CCU_BACKEND_DEFAULT, &count))
+    die(EXIT_FAILURE, "%s", ccu_last_error()->message);
+  const char *targets = NULL;
+  for (int index = 0; index < count; index++) {
+    ccu_device_info info;
+    char target[16];
+    if (ccu_device_describe(&(ccu_device_desc){.index = index}, &info))
+      die(EXIT_FAILURE, "%s", ccu_last_error()->message);
+    if (info.backend != CCU_BACKEND_CUDA) continue;
+    ccu_target_for_gpu(info.sm, clang_major, target);
+    targets = targets ? format("%s,%s", targets, target) : format("%s", target);
+  }
+  return targets;
+}
+
+/* Gives the host compiler's inputs: the host's files and the kernels' objects. */
+static word_list compile_kernels(arguments *arguments, int clang_major) {
+  if (!arguments->targets) arguments->targets = targets_present(clang_major);
+  const bool cpu_only = !arguments->targets;
+  if (cpu_only) arguments->targets = "sm_90a";
+  word_list inputs = {0};
+  for (size_t i = 0; i < arguments->files.count; i++) {
+    const char *file = arguments->files.items[i];
+    if (!is_kernel_source(file)) add_word(&inputs, *file == '@' ? format("./%s", file) : file);
+    else if (compile_kernel(arguments, file, build_folder, cpu_only))
+      add_word(&inputs, format("%s/%s.kernel.o", build_folder, kernel_stem(file)));
+    else exit(EXIT_FAILURE);
+  }
+  return inputs;
+}
+
+/* CC may hold options too, as it does for make. */
+static word_list host_compiler(const char *clang) {
+  word_list command = {0};
+  const char *chosen = getenv("CC");
+  char *rest = format("%s", chosen ? chosen : ""), path[PATH_MAX];
+  for (const char *word; (word = strsep(&rest, " \t"));)
+    if (*word) add_word(&command, word);
+  if (!command.count) add_word(&command, ccu_system_find_program("cc", path) ? "cc" : clang);
+  return command;
+}
+
+static void link_program(const arguments *arguments, const char *clang, const word_list *inputs,
+                         const char *program) {
+  const char *include = include_folder();
+  const char *flags[] = {
+      format("-O%c", arguments->optimization ? arguments->optimization
+                     : arguments->debug      ? '0'
+                                             : '2'),
+      arguments->debug ? "-g" : "-g0",
+      "-Werror=implicit-function-declaration",
+      "-Werror=incompatible-pointer-types",
+      "-Werror=int-conversion",
+      "-I",
+      build_folder,
+      "-I",
+      include,
+      "-idirafter",
+      format("%s/ccuda/compat", include),
+      "-o",
+      program,
+  };
+  const char *libraries[] = {installed(CCU_LIB_FROM_BIN "/libccuda.a"), "-lm", "-ldl", "-pthread"};
+  word_list command = host_compiler(clang);
+  add_words(&command, &(word_list){flags, sizeof flags / sizeof *flags});
+  add_words(&command, &arguments->compiler_flags);
+  add_words(&command, inputs);
+  add_words(&command, &arguments->linker_flags);
+  add_words(&command, &(word_list){libraries, sizeof libraries / sizeof *libraries});
+  const int status = ccu_system_run((char *const *)command.items, STDERR_FILENO);
+  if (status < 0) die(EXIT_FAILURE, "cannot run %s: %s", command.items[0], strerror(-status));
+  if (status) exit(EXIT_FAILURE);
+}
+
+/* The program takes over this process, so its status and its signals are its own. */
+static _Noreturn void become(const char *program, const char *name,
+                             char *const *program_arguments) {
+  word_list argv = {0};
+  add_word(&argv, name);
+  for (; program_arguments && *program_arguments; program_arguments++)
+    add_word(&argv, *program_arguments);
+  const int file = open(program, O_RDONLY | O_CLOEXEC);
+  remove_build_folder();
+  if (file >= 0) fexecve(file, (char *const *)argv.items, environ);
+  die(EXIT_FAILURE, "cannot run the program that was built in %s: %s", cache_folder(),
+      strerror(errno));
+}
+
+/* Checks the files, and gives the name of the first host file without its folder and its .c. */
+static const char *program_name(const word_list *files) {
+  const char *name = NULL;
+  for (size_t i = 0; i < files->count; i++) {
+    const char *file = files->items[i], *slash = strrchr(file, '/'),
+               *base = slash ? slash + 1 : file;
+    if (is_kernel_source(file)) continue;
+    if (!ends_with(file, ".c"))
+      die(EXIT_USAGE,
+          "%s is not a .c, .kernel.c or .cu file; the program's own arguments go after --", file);
+    if (access(file, R_OK) != 0) die(EXIT_FAILURE, "cannot read %s: %s", file, strerror(errno));
+    if (!name) name = format("%.*s", (int)(strlen(base) - strlen(".c")), base);
+  }
+  if (!name) die(EXIT_USAGE, "ccuda run needs a .c file with main(), as well as the kernels");
+  require_distinct_stems(files);
+  return name;
+}
+
+int run_command(char *const *argv) {
+  arguments arguments = parse_arguments("run", argv, " -- -o --arch -I -D -U -g -l -L ");
+  const char *name = program_name(&arguments.files);
+  char clang[PATH_MAX];
+  int clang_major;
+  if (!ccu_find_clang(clang, &clang_major)) die(EXIT_FAILURE, "%s", clang);
+  make_build_folder();
+  const word_list inputs = compile_kernels(&arguments, clang_major);
+  const char *program = arguments.output;
+  if (!program)
+    program = arguments.debug ? format("%s/debug-%s", cache_folder(), name)
+                              : format("%s/program", build_folder);
+  link_program(&arguments, clang, &inputs, program);
+  become(program, name, arguments.program_arguments);
+}

@@ -1,0 +1,102 @@
+/* One run of the compiler: its memory, its text and its way out on an error. All that is allocated
+ * lives until the build is freed, so an error can simply jump to the top. */
+#ifndef CCU_COMPILER_BUILD_H
+#define CCU_COMPILER_BUILD_H
+
+#include "compiler/compiler.h"
+
+#include <limits.h>
+#include <setjmp.h>
+
+#define CCU_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define CCU_EACH(pointer, array, count)                                             \
+  for (__typeof__(&*(array)) pointer = (array),                                     \
+                             pointer##_end = (count) ? pointer + (count) : pointer; \
+       pointer < pointer##_end; pointer++)
+
+typedef struct ccu_build ccu_build;
+
+typedef struct ccu_text {
+  ccu_build *build;
+  char *data; /* ends in a zero byte; NULL while empty */
+  size_t length, capacity;
+} ccu_text;
+
+typedef struct ccu_strings {
+  const char **items;
+  size_t count;
+} ccu_strings;
+
+typedef struct ccu_location {
+  const char *file; /* NULL if unknown */
+  unsigned line;
+} ccu_location;
+
+struct ccu_build {
+  ccu_compilation result;
+  const ccu_compile_options *options;
+  jmp_buf on_error;
+  void *allocations;
+  ccu_text log;
+  ccu_text unfolded; /* clang's complaints about sizes that C++ takes for constants */
+  ccu_strings inputs;
+  struct ccu_tokens *sources; /* the user's files among the inputs */
+  size_t source_count;
+  int background_clang; /* a process to wait for, or 0 */
+  int clang_major;
+  char clang[PATH_MAX];
+  char libdevice[PATH_MAX]; /* empty where it is missing */
+  char folder[PATH_MAX];    /* temporary; empty until made */
+};
+
+/* Zeroed memory. */
+void *ccu_build_alloc(ccu_build *build, size_t bytes);
+void ccu_build_free_all(ccu_build *build);
+
+/* Adds a zeroed element to an array that only this macro has grown, and gives a pointer to it. */
+#define CCU_APPEND(build, array, count)                                            \
+  ((array) = (__typeof__(array))ccu_build_make_room(build, (void *)(array), count, \
+                                                    sizeof(__typeof__(*(array)))), \
+   &(array)[(count)++])
+void *ccu_build_make_room(ccu_build *build, void *array, size_t count, size_t element_size);
+
+/* Logs "file:line: error: ..." and ends the build. An unknown place stands for the source. */
+_Noreturn CCU_PRINTF(3) void ccu_build_fail(ccu_build *build, ccu_location where,
+                                            const char *format, ...);
+CCU_PRINTF(4)
+void ccu_build_say(ccu_build *build, ccu_location where, const char *severity, const char *format,
+                   ...);
+/* Ends the build with what is in the log. */
+_Noreturn void ccu_build_abandon(ccu_build *build);
+
+#define CCU_NOWHERE ((ccu_location){0})
+
+/* text.c */
+void ccu_text_add_bytes(ccu_text *text, const char *bytes, size_t length);
+void ccu_text_add(ccu_text *text, const char *string);
+CCU_PRINTF(2) void ccu_text_printf(ccu_text *text, const char *format, ...);
+/* Adds `string` as a C literal, in pieces of a line each. */
+void ccu_text_add_literal(ccu_text *text, const char *string);
+const char *ccu_text_string(const ccu_text *text);
+
+CCU_PRINTF(2) char *ccu_format(ccu_build *build, const char *format, ...);
+char *ccu_copy_string(ccu_build *build, const char *bytes, size_t length);
+/* `string` with the `length` bytes at `at` replaced. */
+char *ccu_splice(ccu_build *build, const char *string, const char *at, size_t length,
+                 const char *replacement);
+bool ccu_starts_with(const char *string, const char *prefix);
+
+void ccu_strings_add(ccu_build *build, ccu_strings *list, const char *string);
+/* Adds the strings up to a NULL. */
+__attribute__((sentinel)) void ccu_strings_add_all(ccu_build *build, ccu_strings *list, ...);
+/* Returns false, adding nothing, if the list already has it. */
+bool ccu_strings_add_new(ccu_build *build, ccu_strings *list, const char *string);
+
+/* files.c: the temporary folder. */
+void ccu_build_make_folder(ccu_build *build);
+const char *ccu_build_path(ccu_build *build, const char *name);
+/* Gives the file's path. */
+const char *ccu_build_write(ccu_build *build, const char *name, const char *content);
+ccu_text ccu_build_read(ccu_build *build, const char *path);
+
+#endif

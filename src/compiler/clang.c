@@ -1,0 +1,113 @@
+#include "compiler/clang.h"
+
+#include "system/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { NEWEST_NAMED_CLANG = 40 };
+
+#define ADVICE                                                                                \
+  "install one (Debian: apt-get install clang-22; Ubuntu: apt-get install clang-20), or set " \
+  "CCUDA_CLANG to its path"
+
+/* Gives 0 for a program that is not clang. */
+static int ask_version(char *path) {
+  FILE *answer = tmpfile();
+  if (!answer) return 0;
+  char line[256];
+  const char *version = NULL;
+  if (ccu_system_run((char *[]){path, "--version", NULL}, fileno(answer)) == 0 &&
+      fseek(answer, 0, SEEK_SET) == 0)
+    while (!version && fgets(line, sizeof line, answer)) version = strstr(line, "clang version ");
+  fclose(answer);
+  return version ? (int)strtol(version + strlen("clang version "), NULL, 10) : 0;
+}
+
+static bool check_chosen(const char *chosen, char *path, int *major) {
+  snprintf(path, PATH_MAX, "%s", chosen);
+  *major = ask_version(path);
+  if (*major >= CCU_OLDEST_CLANG) return true;
+  if (*major)
+    snprintf(path, PATH_MAX, "CCUDA_CLANG (%s) is clang %d, but kernels need clang %d or later",
+             chosen, *major, CCU_OLDEST_CLANG);
+  else
+    snprintf(path, PATH_MAX,
+             "CCUDA_CLANG (%s) does not run as clang; kernels need clang %d or later", chosen,
+             CCU_OLDEST_CLANG);
+  return false;
+}
+
+bool ccu_find_clang(char *path, int *major) {
+  const char *chosen = getenv("CCUDA_CLANG");
+  if (chosen && *chosen) return check_chosen(chosen, path, major);
+  for (*major = NEWEST_NAMED_CLANG; *major >= CCU_OLDEST_CLANG; --*major) {
+    char name[32];
+    snprintf(name, sizeof name, "clang-%d", *major);
+    if (ccu_system_find_program(name, path)) return true;
+  }
+  *major = ccu_system_find_program("clang", path) ? ask_version(path) : 0;
+  if (*major >= CCU_OLDEST_CLANG) return true;
+  if (*major)
+    snprintf(path, PATH_MAX, "kernels need clang %d or later, and the one on PATH is %d; " ADVICE,
+             CCU_OLDEST_CLANG, *major);
+  else
+    snprintf(path, PATH_MAX, "kernels need clang %d or later, and there is none on PATH; " ADVICE,
+             CCU_OLDEST_CLANG);
+  return false;
+}
+
+static int start(ccu_build *build, const ccu_strings *arguments, const char *log_name) {
+  ccu_strings argv = {0};
+  ccu_strings_add_all(build, &argv, build->clang, "-Wno-unused-command-line-argument",
+                      build->options->color ? "-fcolor-diagnostics" : "-fno-color-diagnostics",
+                      "-fno-crash-diagnostics", NULL);
+  CCU_EACH (argument, arguments->items, arguments->count) ccu_strings_add(build, &argv, *argument);
+  ccu_strings_add(build, &argv, NULL);
+
+  const char *path = ccu_build_path(build, log_name);
+  const int log = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  if (log < 0) ccu_build_fail(build, CCU_NOWHERE, "cannot write %s: %s", path, strerror(errno));
+  const int process = ccu_system_start((char *const *)argv.items, log);
+  close(log);
+  if (process < 0)
+    ccu_build_fail(build, CCU_NOWHERE, "cannot run %s: %s", build->clang, strerror(-process));
+  return process;
+}
+
+static bool await(ccu_build *build, int process, const char *log_name, const char **said) {
+  const int status = ccu_system_wait(process);
+  if (status < 0)
+    ccu_build_fail(build, CCU_NOWHERE, "cannot wait for %s: %s", build->clang, strerror(-status));
+  *said = ccu_build_read(build, ccu_build_path(build, log_name)).data;
+  return status == 0;
+}
+
+static void await_success(ccu_build *build, int process, const char *log_name) {
+  const char *said;
+  const bool succeeded = await(build, process, log_name, &said);
+  ccu_text_add(&build->log, said);
+  if (!succeeded) ccu_build_fail(build, CCU_NOWHERE, "%s failed on this file", build->clang);
+}
+
+bool ccu_clang_try(ccu_build *build, const ccu_strings *arguments, const char **said) {
+  return await(build, start(build, arguments, "clang.log"), "clang.log", said);
+}
+
+void ccu_clang_run(ccu_build *build, const ccu_strings *arguments) {
+  await_success(build, start(build, arguments, "clang.log"), "clang.log");
+}
+
+void ccu_clang_start(ccu_build *build, const ccu_strings *arguments) {
+  build->background_clang = start(build, arguments, "background.log");
+}
+
+void ccu_clang_finish(ccu_build *build) {
+  const int process = build->background_clang;
+  build->background_clang = 0;
+  await_success(build, process, "background.log");
+}

@@ -1,0 +1,17 @@
+/* Running clang. */
+#ifndef CCU_COMPILER_CLANG_H
+#define CCU_COMPILER_CLANG_H
+
+#include "compiler/build.h"
+
+/* Runs clang and returns whether it succeeded. `*said` is set to what it printed. */
+bool ccu_clang_try(ccu_build *build, const ccu_strings *arguments, const char **said);
+
+/* Runs clang, logs what it printed, and ends the build if it failed. */
+void ccu_clang_run(ccu_build *build, const ccu_strings *arguments);
+
+/* The same in two halves, for one run at a time. */
+void ccu_clang_start(ccu_build *build, const ccu_strings *arguments);
+void ccu_clang_finish(ccu_build *build);
+
+#endif

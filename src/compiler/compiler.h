@@ -1,0 +1,52 @@
+/* The kernel compiler. It prints nothing and writes only to a temporary folder of its own.
+ *
+ * For each GPU target, and then for the CPU, a few spellings that C lacks are rewritten
+ * (rewrite.c) and clang emits unoptimised IR with debug records (frontend.c).
+ * Signatures and source lines are read from those records (interface.c), the IR is edited (gpu.c,
+ * cpu.c), and clang finishes it. The launchers are plain host C (header.c, launchers.c). */
+#ifndef CCU_COMPILER_H
+#define CCU_COMPILER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { CCU_MAX_TARGETS = 32, CCU_OLDEST_CLANG = 20 };
+
+typedef struct ccu_compile_options {
+  const char *source;
+  const char *include_folder; /* holds ccuda/ */
+  const char *header_folder;  /* where the header will be, and its includes start from */
+  const char *targets;        /* such as "sm_80,sm_90a" */
+  const char *const *flags;   /* -I, -D, -U and -W, each one word */
+  size_t flag_count;
+  char optimization; /* '0' to '3', 's', or 0 for the default */
+  bool debug, color;
+  bool cpu_only; /* check the source for the targets, but make no PTX */
+} ccu_compile_options;
+
+typedef struct ccu_output {
+  const char *suffix; /* such as ".kernel.h" */
+  const char *data;
+  size_t size;
+} ccu_output;
+
+typedef struct ccu_compilation {
+  bool succeeded;
+  const char *log; /* errors and warnings, as a compiler prints them */
+  ccu_output outputs[CCU_MAX_TARGETS + 2];
+  size_t output_count;
+  const char *const *inputs; /* the source and every header that it read */
+  size_t input_count;
+} ccu_compilation;
+
+/* Gives NULL only if the host is out of memory. */
+ccu_compilation *ccu_compile(const ccu_compile_options *options);
+void ccu_compilation_free(ccu_compilation *compilation);
+
+/* Finds the clang to use. `path` needs PATH_MAX bytes; without a usable one it gets the reason. */
+bool ccu_find_clang(char *path, int *major);
+
+/* Writes the newest target that a GPU of compute capability `sm` runs and this clang knows. */
+void ccu_target_for_gpu(int sm, int clang_major, char name[16]);
+
+#endif

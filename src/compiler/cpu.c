@@ -1,0 +1,116 @@
+/* The CPU form: shared memory moves into the block's arena, and volatile accesses let other threads
+ * run. The functions that the edits call are in kernel/cpu.h. */
+#include "compiler/clang.h"
+#include "compiler/frontend.h"
+#include "compiler/generate.h"
+#include "compiler/lower.h"
+
+#include <string.h>
+
+/* A variable that several kernels reach has one offset, past all that any of them has so far. */
+static size_t *lay_out_arena(ccu_ir *ir, ccu_interface *interface) {
+  size_t *offsets = ccu_build_alloc(ir->build, ir->symbol_count * sizeof *offsets);
+  bool *reaches = ccu_build_alloc(ir->build, interface->kernel_count * ir->symbol_count);
+  for (size_t k = 0; k < interface->kernel_count; k++) {
+    ccu_ir_reach(ir, ccu_ir_find(ir, interface->kernels[k].name));
+    for (size_t s = 0; s < ir->symbol_count; s++)
+      reaches[s * interface->kernel_count + k] = ir->symbols[s].reached;
+  }
+  for (size_t s = 0; s < ir->symbol_count; s++, reaches += interface->kernel_count) {
+    const ccu_symbol *variable = &ir->symbols[s];
+    if (!ccu_symbol_has(ir, variable, CCU_STATIC_SHARED)) continue;
+    const size_t alignment = ccu_symbol_alignment(ir, variable);
+    for (size_t k = 0; k < interface->kernel_count; k++)
+      if (reaches[k] && interface->kernels[k].cpu_shared_bytes > offsets[s])
+        offsets[s] = interface->kernels[k].cpu_shared_bytes;
+    offsets[s] = (offsets[s] + alignment - 1) / alignment * alignment;
+    for (size_t k = 0; k < interface->kernel_count; k++)
+      if (reaches[k])
+        interface->kernels[k].cpu_shared_bytes = offsets[s] + ccu_symbol_bytes(ir, variable);
+  }
+  return offsets;
+}
+
+/* Shared variables are declared thread-local only so that clang asks for each address by a call. */
+static void move_shared_to_arena(ccu_ir *ir, ccu_interface *interface) {
+  const size_t *offsets = lay_out_arena(ir, interface);
+  CCU_EACH (user, ir->symbols, ir->symbol_count) {
+    CCU_EACH (mention, user->mentions, user->mention_count) {
+      const char *line = ir->lines[mention->line],
+                 *call = strstr(line, "@llvm.threadlocal.address");
+      if (!call || !ccu_symbol_is_shared(ir, mention->symbol)) continue;
+      const char *address = !mention->symbol->is_defined
+                                ? "@ccu_cpu_dynamic_shared()"
+                                : ccu_format(ir->build, "@ccu_cpu_static_shared(i32 %zu)",
+                                             offsets[mention->symbol - ir->symbols]);
+      ir->lines[mention->line] =
+          ccu_splice(ir->build, line, call, (size_t)(strrchr(line, ')') + 1 - call), address);
+    }
+  }
+  CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
+    if (ccu_symbol_is_shared(ir, symbol)) ir->lines[symbol->line] = "";
+  }
+}
+
+/* This serves loops that poll memory. It also keeps a warp's lanes in step from one volatile access
+ * to the next, which older CUDA code relies on. */
+static void yield_at_volatile_accesses(ccu_ir *ir) {
+  static const char yield[] = "  call void @ccu_cpu_yield()";
+  CCU_EACH (line, ir->lines, ir->line_count) {
+    if (ccu_starts_with(*line, "  store volatile "))
+      *line = ccu_format(ir->build, "%s\n%s\n%s", yield, *line, yield);
+    else if (ccu_starts_with(*line, "  %") &&
+             (strstr(*line, " = load volatile ") || strstr(*line, " = load atomic ")))
+      *line = ccu_format(ir->build, "%s\n%s", yield, *line);
+  }
+}
+
+static void find_obstacle(ccu_ir *ir, ccu_kernel *kernel) {
+  const ccu_symbol *marker = ccu_ir_find(ir, "ccu_cpu_inline_ptx");
+  ccu_ir_reach(ir, ccu_ir_find(ir, kernel->name));
+  if (!marker || !marker->reached) return;
+  const ccu_location where = ccu_line_location(ir, marker->reached_at);
+  kernel->cpu_obstacle = ccu_format(ir->build,
+                                    "the kernel '%s' has inline PTX (%s:%u), which the CPU cannot "
+                                    "run; give it a branch under #ifdef __CCUDA_CPU__",
+                                    kernel->name, where.file, where.line);
+}
+
+static void add_variable_table(ccu_ir *ir, const ccu_interface *interface) {
+  ccu_text_printf(&ir->appendix, "@" CCU_CPU_VARIABLES " = constant [%zu x ptr] [",
+                  interface->variable_count);
+  CCU_EACH (variable, interface->variables, interface->variable_count) {
+    const ccu_symbol *symbol = ccu_ir_find(ir, variable->name);
+    const bool is_same = symbol && ccu_symbol_bytes(ir, symbol) == variable->bytes;
+    if (!is_same && variable->is_exported)
+      ccu_build_fail(ir->build, CCU_NOWHERE,
+                     "the variable '%s' is missing or has another size on the CPU", variable->name);
+    ccu_text_printf(&ir->appendix, "%sptr %s%s", variable == interface->variables ? "" : ", ",
+                    is_same ? "@" : "null", is_same ? variable->name : "");
+  }
+  ccu_text_add(&ir->appendix, "]\n");
+}
+
+const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
+  ccu_build *build = ir->build;
+  CCU_EACH (kernel, interface->kernels, interface->kernel_count) find_obstacle(ir, kernel);
+  move_shared_to_arena(ir, interface);
+  yield_at_volatile_accesses(ir);
+  ccu_ir_mark_callers(ir, (const char *[]){"@ccu_cpu_resume(", "@ccu_cpu_yield(", NULL});
+  CCU_EACH (kernel, interface->kernels, interface->kernel_count)
+    kernel->cpu_waits = ccu_ir_find(ir, kernel->name)->marked;
+  ccu_drop_restrict_from_marked(ir, interface, false);
+  add_variable_table(ir, interface);
+  CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
+    if (!ccu_starts_with(symbol->name, CCU_CPU_ENTRY_PREFIX)) ccu_make_private(ir, symbol);
+  }
+  ccu_annotations_remove(ir);
+  ccu_set_debug_emission(ir, build->options->debug ? "FullDebug" : "NoDebug");
+
+  ccu_strings flags = ccu_cpu_flags(build);
+  const char *output = ccu_build_path(build, "cpu.bc");
+  ccu_strings_add_all(build, &flags, "-w", "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes",
+                      "-o", output, ccu_build_write(build, "cpu.ll", ccu_ir_print(ir)), NULL);
+  ccu_clang_run(build, &flags);
+  return output;
+}

@@ -1,0 +1,141 @@
+/* The GPU form: what C has no words for is written into the IR, which clang then makes PTX of. */
+#include "compiler/clang.h"
+#include "compiler/frontend.h"
+#include "compiler/lower.h"
+
+#include <string.h>
+
+enum { SHARED_SPACE = 3, CONSTANT_SPACE = 4, FIRST_GRID_CONSTANT_SM = 70, FIRST_CLUSTER_SM = 90 };
+
+/* C types stay plain, so each use sees the variable through a cast that the optimiser removes. */
+static void cast_each_use(ccu_ir *ir, const ccu_symbol *variable, int space) {
+  const char *cast =
+      ccu_format(ir->build, "addrspacecast (ptr addrspace(%d) @%s to ptr)", space, variable->name);
+  CCU_EACH (user, ir->symbols, ir->symbol_count) {
+    size_t edited = 0;
+    CCU_EACH (mention, user->mentions, user->mention_count) {
+      if (mention->symbol != variable || mention->line == edited) continue;
+      edited = mention->line;
+      ccu_text line = {.build = ir->build};
+      const char *copied = ir->lines[edited], *at = copied;
+      for (const ccu_symbol *found; (found = ccu_ir_next_mention(ir, &at)); at++) {
+        if (found != variable) continue;
+        ccu_text_printf(&line, "%.*s%s", (int)(at - copied), copied, cast);
+        copied = at + 1 + strlen(variable->name);
+      }
+      ccu_text_add(&line, copied);
+      ir->lines[edited] = line.data;
+    }
+  }
+}
+
+static void move_to_space(ccu_ir *ir, const ccu_symbol *variable, int space) {
+  const char *keyword = ccu_symbol_has(ir, variable, " global ") ? "global" : "constant";
+  ccu_ir_replace(ir, variable->line, ccu_format(ir->build, " %s ", keyword),
+                 ccu_format(ir->build, " addrspace(%d) %s ", space, keyword));
+  ccu_ir_replace(ir, variable->line, ", " CCU_STATIC_SHARED, "");
+  ccu_ir_replace(ir, variable->line, ", " CCU_DYNAMIC_SHARED, "");
+  cast_each_use(ir, variable, space);
+}
+
+static void place_variables(ccu_ir *ir) {
+  CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
+    if (symbol->is_function) continue;
+    const bool is_shared = ccu_symbol_is_shared(ir, symbol);
+    if (is_shared || !ccu_symbol_has(ir, symbol, " global ")) ccu_make_private(ir, symbol);
+    if (is_shared) move_to_space(ir, symbol, SHARED_SPACE);
+    else if (ccu_annotation_find(ir, symbol, "ccuda.constant", NULL))
+      move_to_space(ir, symbol, CONSTANT_SPACE);
+  }
+}
+
+static void add_annotation(ccu_ir *ir, size_t *records, const ccu_kernel *kernel, const char *name,
+                           const char *value) {
+  ccu_text_printf(&ir->appendix, "!nvvm.annotations = !{!%zu}\n!%zu = !{ptr @%s, !\"%s\", %s}\n",
+                  *records, *records, kernel->name, name, value);
+  ++*records;
+}
+
+/* A const struct is always a grid constant: it cannot change, so its address needs no copy. */
+static void annotate_kernel(ccu_ir *ir, size_t *records, const ccu_kernel *kernel,
+                            const ccu_target *target) {
+  static const char *const bound_names[] = {"maxntidx", "minctasm", "maxclusterrank"};
+  for (int i = 0; i < (target->sm >= FIRST_CLUSTER_SM ? 3 : 2); i++)
+    if (kernel->bounds[i])
+      add_annotation(ir, records, kernel, bound_names[i],
+                     ccu_format(ir->build, "i32 %ld", kernel->bounds[i]));
+
+  ccu_text numbers = {.build = ir->build};
+  for (size_t i = 0; i < kernel->parameter_count && target->sm >= FIRST_GRID_CONSTANT_SM; i++) {
+    const ccu_parameter *parameter = &kernel->parameters[i];
+    if (parameter->passing == CCU_BY_VALUE && parameter->type.layout && parameter->is_const)
+      ccu_text_printf(&numbers, "%si32 %zu", numbers.length ? ", " : "", i + 1);
+  }
+  if (numbers.length)
+    add_annotation(ir, records, kernel, "grid_constant",
+                   ccu_format(ir->build, "!{%s}", numbers.data));
+}
+
+/* Leaves visible only the kernels that can run. Returns whether those need libdevice. */
+static bool export_kernels(ccu_ir *ir, const ccu_interface *interface, const ccu_target *target) {
+  const ccu_symbol *kept_alive = ccu_ir_find(ir, "llvm.compiler.used");
+  if (kept_alive) ir->lines[kept_alive->line] = "";
+  size_t records = ir->record_count;
+  bool needs_libdevice = false;
+  CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
+    if (!symbol->is_function) continue;
+    ccu_make_private(ir, symbol);
+    needs_libdevice |= ccu_starts_with(symbol->name, "__nv_");
+    const ccu_kernel *kernel = ccu_interface_find_kernel(interface, symbol->name);
+    if (!kernel || kernel->gpu_obstacle) continue;
+    ccu_ir_replace(ir, symbol->line, "define internal ", "define ");
+    annotate_kernel(ir, &records, kernel, target);
+  }
+  return needs_libdevice && ir->build->libdevice[0];
+}
+
+/* The optimiser can bring in calls of its own, which would otherwise fail only when loaded. */
+static void check_no_function_is_missing(ccu_build *build, const char *ptx) {
+  for (const char *at = ptx; (at = strstr(at, "\n.extern .func")); at++) {
+    const char *end = at + 1 + strcspn(at + 1, "\n"), *name = end;
+    while (!strchr(" )\t", name[-1])) name--;
+    const char *word = ccu_format(build, " %.*s ", (int)strcspn(name, "(\n"), name);
+    if (!strstr(" vprintf __assertfail malloc free ", word))
+      ccu_build_fail(build, CCU_NOWHERE,
+                     "a kernel needs the function%swhich the device does not have", word);
+  }
+}
+
+static void add_tuning(ccu_build *build, ccu_strings *flags) {
+  static const char *const options[] = {
+      "-inline-threshold=10000",
+  };
+  for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+    ccu_strings_add_all(build, flags, "-mllvm", options[i], NULL);
+}
+
+void ccu_start_ptx(ccu_ir *ir, const ccu_interface *interface, const ccu_target *target) {
+  ccu_build *build = ir->build;
+  ccu_strings flags = ccu_gpu_flags(build, target);
+  add_tuning(build, &flags);
+  ccu_ir_mark_callers(ir, (const char *[]){"@llvm.nvvm.bar", "~{memory}", NULL});
+  ccu_drop_restrict_from_marked(ir, interface, true);
+  place_variables(ir);
+  if (export_kernels(ir, interface, target))
+    ccu_strings_add_all(build, &flags, "-Xclang", "-mlink-builtin-bitcode", "-Xclang",
+                        build->libdevice, NULL);
+  ccu_annotations_remove(ir);
+  ccu_set_debug_emission(ir, build->options->debug ? "DebugDirectivesOnly" : "NoDebug");
+
+  ccu_strings_add_all(build, &flags, "-w", "-S", "-fno-verbose-asm", "-o",
+                      ccu_build_path(build, "gpu.ptx"),
+                      ccu_build_write(build, "gpu.ll", ccu_ir_print(ir)), NULL);
+  ccu_clang_start(build, &flags);
+}
+
+const char *ccu_finish_ptx(ccu_build *build) {
+  ccu_clang_finish(build);
+  const char *ptx = ccu_build_read(build, ccu_build_path(build, "gpu.ptx")).data;
+  check_no_function_is_missing(build, ptx);
+  return ptx;
+}

@@ -1,0 +1,56 @@
+/* What a source file offers the host: its kernels and variables, read from a GPU target's IR. */
+#ifndef CCU_COMPILER_INTERFACE_H
+#define CCU_COMPILER_INTERFACE_H
+
+#include "compiler/annotations.h"
+#include "compiler/types.h"
+
+typedef struct ccu_kernel {
+  const char *name;
+  ccu_location where;
+  ccu_parameter *parameters;
+  size_t parameter_count;
+  long bounds[CCU_MAX_ANNOTATION_VALUES]; /* threads, blocks to a multiprocessor, blocks to a
+                                             cluster */
+  size_t shared_bytes;
+  size_t *variables; /* indices of those it reaches */
+  size_t variable_count;
+  const char *gpu_obstacle;
+
+  /* Filled in from the CPU form. */
+  size_t cpu_shared_bytes;
+  bool cpu_waits;
+  const char *cpu_obstacle;
+} ccu_kernel;
+
+/* A variable that can change. */
+typedef struct ccu_variable {
+  const char *name;
+  ccu_type element;
+  size_t bytes;
+  bool is_constant_memory;
+  bool is_exported; /* not static, so the host can reach it */
+} ccu_variable;
+
+typedef struct ccu_interface {
+  ccu_kernel *kernels;
+  size_t kernel_count;
+  ccu_variable *variables;
+  size_t variable_count;
+} ccu_interface;
+
+/* Ends the build at anything that cannot work on the device. */
+ccu_interface ccu_interface_read(ccu_ir *ir);
+
+/* The kernel, or NULL. */
+ccu_kernel *ccu_interface_find_kernel(const ccu_interface *interface, const char *name);
+
+/* Checks that another target gives the host the same interface, and widens the figures
+ * that depend on the target to cover both. */
+void ccu_interface_merge(ccu_build *build, ccu_interface *interface, const ccu_interface *other,
+                         const char *target, const char *other_target);
+
+/* In reach.c: checks and measures all that the kernel reaches. */
+void ccu_kernel_survey(ccu_ir *ir, const ccu_interface *interface, ccu_kernel *kernel);
+
+#endif

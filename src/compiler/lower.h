@@ -1,0 +1,28 @@
+/* Editing the IR into what each back end needs. */
+#ifndef CCU_COMPILER_LOWER_H
+#define CCU_COMPILER_LOWER_H
+
+#include "compiler/interface.h"
+#include "compiler/target.h"
+
+/* gpu.c: makes one target's PTX in the background. */
+void ccu_start_ptx(ccu_ir *ir, const ccu_interface *interface, const ccu_target *target);
+const char *ccu_finish_ptx(ccu_build *build);
+
+/* cpu.c: fills in the kernels' CPU fields, and gives the path of the bitcode. */
+const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface);
+
+/* lower.c: the edits that both make. */
+
+/* Makes a definition private to the module, so that it goes if unused and clashes with nothing. */
+void ccu_make_private(ccu_ir *ir, const ccu_symbol *symbol);
+
+/* Other threads write through a __restrict__ pointer while this one waits, which LLVM assumes away.
+ * This takes the promise from the marked functions, but for a kernel's pointers to const. */
+void ccu_drop_restrict_from_marked(ccu_ir *ir, const ccu_interface *interface,
+                                   bool parameters_match_source);
+
+/* Sets what becomes of the debug records: FullDebug, DebugDirectivesOnly or NoDebug. */
+void ccu_set_debug_emission(ccu_ir *ir, const char *kind);
+
+#endif

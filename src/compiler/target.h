@@ -1,0 +1,22 @@
+/* The GPUs that kernels can be compiled for. */
+#ifndef CCU_COMPILER_TARGET_H
+#define CCU_COMPILER_TARGET_H
+
+#include "compiler/build.h"
+
+typedef struct ccu_target {
+  const char *name;
+  int sm;
+  char variant; /* 'a': only this GPU; 'f': its family; 0: it and all later ones */
+  int ptx;      /* pinned to the lowest with the target's features, so that old drivers load it */
+  int clang;    /* the first that knows it */
+} ccu_target;
+
+/* The target that the CPU stands in for where all listed ones are newer. */
+extern const ccu_target *const ccu_newest_cpu_target;
+
+/* Parses a list with commas into at most CCU_MAX_TARGETS. The one that the CPU stands in for comes
+ * first, if it is listed. */
+size_t ccu_targets_parse(ccu_build *build, const char *list, const ccu_target **targets);
+
+#endif

@@ -1,0 +1,35 @@
+/* What one opening of a device owns. */
+#ifndef CCU_CORE_DEVICE_H
+#define CCU_CORE_DEVICE_H
+
+#include "core/context.h"
+#include "core/object.h"
+
+enum {
+  CCU_MAX_USER_STREAMS = 1000,
+  CCU_MAX_STREAMS = CCU_MAX_USER_STREAMS + 2, /* with the device's own stream and the reaper */
+};
+
+typedef struct ccu_stream_object ccu_stream_object;
+
+struct ccu_device_object {
+  ccu_object object;
+  ccu_context *context;
+
+  /* Each operation takes the next ticket, so tickets tell the order of submission. */
+  uint64_t last_ticket;
+  ccu_stream_object *own_stream;
+  /* Frees buffers that several streams still use, so that none of those waits for the others. It
+   * exists from the second stream on. */
+  ccu_stream_object *reaper;
+
+  /* By module number, the buffers that stand for its variables. */
+  struct ccu_variable_buffers **variables;
+  size_t variable_capacity;
+
+  size_t slots_in_use;                /* no stream has ever had a later slot */
+  uint64_t finished[CCU_MAX_STREAMS]; /* by slot, the last ticket known to be done */
+  ccu_stream_object *streams[CCU_MAX_STREAMS];
+};
+
+#endif

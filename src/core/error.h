@@ -1,0 +1,43 @@
+/* Recording failures, and the check at the start of every public call. */
+#ifndef CCU_CORE_ERROR_H
+#define CCU_CORE_ERROR_H
+
+#include <ccuda/error.h>
+
+enum { CCU_MESSAGE_BYTES = 1024 };
+
+#define CCU_COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Returns a failed status from the enclosing function. */
+#define CCU_TRY(call)                \
+  do {                               \
+    ccu_status ccu_tried = (call);   \
+    if (ccu_tried) return ccu_tried; \
+  } while (0)
+
+/* Starts a public call: its name goes in front of any message. Fails in a forked child. */
+CCU_MUST_CHECK ccu_status ccu_enter(const char *call);
+
+/* From here on, threads or the driver are running, which a forked child cannot inherit. */
+void ccu_refuse_forked_children(void);
+
+/* Records this thread's failure and gives `status`. The arguments may point into the last one. */
+#define ccu_fail(status, ...) ccu_fail_vendor(status, 0, __VA_ARGS__)
+#define ccu_fail_vendor(status, code, ...) \
+  (ccu_record_error(status, code, __VA_ARGS__), (ccu_status)(status))
+__attribute__((cold, format(printf, 3, 4))) void
+ccu_record_error(ccu_status status, int vendor_code, const char *format, ...);
+
+/* While muted, this thread's failures are not recorded, so that clean-up keeps the first cause. */
+void ccu_mute_errors(bool muted);
+
+/* The last failure's message without the call's name. */
+const char *ccu_error_cause(void);
+
+/* Adds a copy of a compiler's output to the failure just recorded. */
+void ccu_attach_log(const char *log);
+
+#define ccu_fail_null(argument) ccu_fail(CCU_ERROR_ARGUMENT, "%s is NULL", argument)
+#define ccu_fail_host_memory() ccu_fail(CCU_ERROR_OUT_OF_MEMORY, "the host is out of memory")
+
+#endif

@@ -1,0 +1,17 @@
+#ifndef CCU_CORE_EVENT_H
+#define CCU_CORE_EVENT_H
+
+#include "core/object.h"
+
+typedef struct ccu_event_object {
+  ccu_object object;
+  void *native;
+  bool untimed;
+  unsigned slot;   /* of the stream that recorded it last */
+  uint64_t ticket; /* of that record, or 0 */
+} ccu_event_object;
+
+/* Frees an event that nothing can reach. */
+void ccu_event_release(ccu_event_object *event);
+
+#endif

@@ -1,0 +1,75 @@
+/* Objects, their handles, and the one lock that guards all of the core's bookkeeping.
+ *
+ * The lock is never held across a call to a back end. A call that needs an object for longer pins
+ * it, and whoever releases the object waits for the pins to go. */
+#ifndef CCU_CORE_OBJECT_H
+#define CCU_CORE_OBJECT_H
+
+#include "core/error.h"
+
+typedef enum ccu_kind {
+  CCU_KIND_DEVICE = 1,
+  CCU_KIND_STREAM,
+  CCU_KIND_EVENT,
+  CCU_KIND_BUFFER,
+  CCU_KIND_BAD_VIEW = 0xff, /* no object: marks a view that is out of range */
+} ccu_kind;
+
+enum { CCU_KIND_SHIFT = 56 };
+
+typedef struct ccu_device_object ccu_device_object;
+
+/* The first member of every object. */
+typedef struct ccu_object {
+  ccu_kind kind;
+  unsigned pins;
+  uint64_t id; /* 0 once revoked */
+  ccu_device_object *device;
+  struct ccu_object *previous, *next; /* a ring through the device and all it owns */
+} ccu_object;
+
+void ccu_lock(void);
+void ccu_unlock(void);
+/* Releases the lock until the next ccu_notify. */
+void ccu_await_change(void);
+void ccu_notify(void);
+
+/* Releases the lock and gives `status`. */
+static inline ccu_status ccu_unlock_with(ccu_status status) {
+  ccu_unlock();
+  return status;
+}
+
+/* CCU_TRY for code that holds the lock. */
+#define CCU_TRY_LOCKED(call)                          \
+  do {                                                \
+    ccu_status ccu_tried = (call);                    \
+    if (ccu_tried) return ccu_unlock_with(ccu_tried); \
+  } while (0)
+
+/* These need the lock. */
+
+/* Gives the object a handle and makes `device` its owner. A device owns itself. */
+CCU_MUST_CHECK ccu_status ccu_object_add(ccu_object *object, ccu_kind kind,
+                                         ccu_device_object *device);
+/* Makes the handle stale. */
+void ccu_object_revoke(ccu_object *object);
+/* Makes the handle stale and hands the object from its device to the caller. */
+void ccu_object_remove(ccu_object *object);
+/* The object, or NULL with CCU_ERROR_HANDLE recorded. With a `device`, it must be the owner. */
+void *ccu_object_find(uint64_t id, ccu_kind kind, const ccu_device_object *device,
+                      const char *argument);
+/* The object or NULL, recording nothing. */
+void *ccu_object_peek(uint64_t id);
+/* Pins the object and its device. */
+void ccu_object_pin(ccu_object *object);
+void ccu_object_await_unpinned(const ccu_object *object);
+
+/* These take the lock. */
+
+/* Finds and pins an object of a device that still works. */
+CCU_MUST_CHECK ccu_status ccu_object_acquire(uint64_t id, ccu_kind kind, const char *argument,
+                                             ccu_object **object);
+void ccu_object_unpin(ccu_object *object);
+
+#endif

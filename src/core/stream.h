@@ -1,0 +1,39 @@
+#ifndef CCU_CORE_STREAM_H
+#define CCU_CORE_STREAM_H
+
+#include "core/device.h"
+
+#include <stdatomic.h>
+
+struct ccu_stream_object {
+  ccu_object object;
+  void *native;
+  void *join_event; /* for waiting on other streams; made on first need */
+  unsigned slot;
+
+  uint64_t last_ticket;
+  /* The last ticket handed to the back end. Operations get there in the order of their tickets. */
+  _Atomic uint64_t enqueued;
+  /* By slot, the last ticket of that stream which this one already runs after. */
+  uint64_t follows[CCU_MAX_STREAMS];
+};
+
+/* Finds a stream whose device still works. Needs the lock. */
+static inline ccu_status ccu_stream_find(ccu_stream handle, ccu_stream_object **stream) {
+  *stream = ccu_object_find(handle.id, CCU_KIND_STREAM, NULL, "stream");
+  return *stream ? ccu_context_check((*stream)->object.device->context) : CCU_ERROR_HANDLE;
+}
+
+/* The rest take the lock. */
+
+/* Makes a stream. A `role`, if given and still empty, is set to it. */
+CCU_MUST_CHECK ccu_status ccu_stream_add(ccu_device_object *device, const ccu_stream_desc *desc,
+                                         ccu_stream_object **role, ccu_stream *handle);
+/* Waits for all work submitted so far. The stream is pinned, or no longer has a handle. */
+CCU_MUST_CHECK ccu_status ccu_stream_finish(ccu_stream_object *stream);
+/* The same, for clean-up, where a failure has been or will be reported elsewhere. */
+void ccu_stream_finish_quietly(ccu_stream_object *stream);
+/* Frees a stream that nothing can reach. */
+void ccu_stream_release(ccu_stream_object *stream);
+
+#endif

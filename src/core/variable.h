@@ -1,0 +1,22 @@
+/* A module's __constant__ and __device__ variables. Each is a borrowed buffer, so that copies to it
+ * and the module's launches are checked and ordered like any other use of memory. */
+#ifndef CCU_CORE_VARIABLE_H
+#define CCU_CORE_VARIABLE_H
+
+#include "core/buffer.h"
+#include "core/device.h"
+
+/* One for each variable of the module. */
+typedef struct ccu_variable_buffers {
+  size_t count;
+  ccu_buffer_object *buffers[];
+} ccu_variable_buffers;
+
+/* The buffers of a loaded program's variables, made on first need. Needs the lock. */
+CCU_MUST_CHECK ccu_status ccu_variables_find(ccu_device_object *device, const ccu_program *program,
+                                             const ccu_variable_buffers **variables);
+
+/* Frees the tables of a closing device, which releases the buffers with its other objects. */
+void ccu_variables_release(ccu_device_object *device);
+
+#endif

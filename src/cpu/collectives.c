@@ -1,0 +1,177 @@
+/* What a kernel's threads wait for: barriers, warp operations and each other. */
+#include "cpu/scheduler.h"
+
+#include <stdio.h>
+
+enum { CONVERGE_PATIENCE = 1024 };
+
+#define EACH_LANE(lane, mask)                                                              \
+  for (unsigned rest = (mask), lane; rest && (lane = (unsigned)__builtin_ctz(rest), true); \
+       rest &= rest - 1)
+
+static unsigned bit(unsigned lane) { return 1u << lane; }
+
+static unsigned lanes_below(unsigned end, unsigned first) {
+  if (end <= first) return 0;
+  return end - first >= CCU_WARP_SIZE ? ~0u : bit(end - first) - 1;
+}
+
+/* Until now the block ran as a plain loop, so all threads before this one have returned. */
+static ccu_resident *begin_wait(ccu_cpu_block *block, unsigned thread) {
+  ccu_resident *resident = (ccu_resident *)block;
+  if (block->has_waited) return resident;
+  block->has_waited = true;
+  resident->live = block->threads - thread;
+  resident->used_barriers = 0;
+  for (unsigned first = 0; first < block->threads; first += CCU_WARP_SIZE) {
+    ccu_warp *warp = &resident->warps[first / CCU_WARP_SIZE];
+    warp->live = lanes_below(block->threads, first) & ~lanes_below(thread, first);
+    warp->waiting = warp->converging = warp->released = 0;
+  }
+  return resident;
+}
+
+static void open_if_complete(ccu_resident *resident, ccu_barrier *barrier) {
+  if (!barrier->arrived ||
+      barrier->arrived < (barrier->expected ? barrier->expected : resident->live))
+    return;
+  if (barrier->votes)
+    for (ccu_fiber *fiber = barrier->waiters.first; fiber; fiber = fiber->next)
+      fiber->result = barrier->votes;
+  ccu_fibers_splice(&resident->scheduler->woken, barrier->waiters);
+  *barrier = (ccu_barrier){0};
+}
+
+static unsigned barrier(ccu_cpu_block *block, unsigned thread, unsigned id, unsigned count,
+                        int vote, int wait) {
+  ccu_resident *resident = begin_wait(block, thread);
+  ccu_scheduler *scheduler = resident->scheduler;
+  if (id >= CCU_BARRIERS)
+    ccu_scheduler_fail(scheduler, CCU_ERROR_KERNEL, resident, &thread,
+                       "barriers are numbered 0 to 15");
+  while (resident->used_barriers <= id)
+    resident->barriers[resident->used_barriers++] = (ccu_barrier){0};
+
+  ccu_fiber *fiber = scheduler->current;
+  ccu_barrier *barrier = &resident->barriers[id];
+  barrier->expected = count;
+  barrier->arrived++;
+  barrier->votes += vote != 0;
+  fiber->result = 0;
+  if (wait) ccu_fibers_push(&barrier->waiters, fiber);
+  open_if_complete(resident, barrier);
+  if (wait) ccu_scheduler_wait(scheduler);
+  return fiber->result;
+}
+
+/* Completes the operation that `member` waits in, if all its lanes have arrived. */
+static void combine_if_complete(ccu_scheduler *scheduler, ccu_warp *warp,
+                                const struct ccu_lane *member) {
+  const unsigned present = member->mask & warp->live;
+  if (present & ~warp->waiting) return;
+  EACH_LANE(lane, present) {
+    if (warp->lanes[lane].mask != member->mask || warp->lanes[lane].combine != member->combine)
+      return;
+  }
+  if (member->combine) member->combine(warp->members, present);
+  warp->waiting &= ~present;
+  /* The warp goes on at once, while its stacks are in the cache. */
+  ccu_fiber_queue woken = {0};
+  EACH_LANE(lane, present) ccu_fibers_push(&woken, warp->lanes[lane].fiber);
+  ccu_fibers_splice(&woken, scheduler->woken);
+  scheduler->woken = woken;
+}
+
+static void collective(ccu_cpu_block *block, unsigned thread, unsigned mask,
+                       ccu_cpu_combine *combine, void *mine) {
+  ccu_resident *resident = begin_wait(block, thread);
+  ccu_scheduler *scheduler = resident->scheduler;
+  ccu_warp *warp = &resident->warps[thread / CCU_WARP_SIZE];
+  const unsigned lane = thread % CCU_WARP_SIZE;
+  if (!(mask & bit(lane)))
+    ccu_scheduler_fail(scheduler, CCU_ERROR_KERNEL, resident, &thread,
+                       "the mask of a warp operation leaves out the lane that calls it");
+  warp->lanes[lane] =
+      (struct ccu_lane){.fiber = scheduler->current, .combine = combine, .mask = mask};
+  warp->members[lane] = mine;
+  warp->waiting |= bit(lane);
+  combine_if_complete(scheduler, warp, &warp->lanes[lane]);
+  ccu_scheduler_wait(scheduler);
+}
+
+static void yield(ccu_cpu_block *block, unsigned thread) {
+  ccu_scheduler *scheduler = begin_wait(block, thread)->scheduler;
+  ccu_fibers_push(&scheduler->polling, scheduler->current);
+  ccu_scheduler_wait(scheduler);
+}
+
+/* After a yield every other lane has gone as far as it can. Lanes at an earlier site go first,
+ * since they may yet come here, as the two sides of a branch meet again on the GPU. */
+static unsigned converge(ccu_cpu_block *block, unsigned thread, unsigned site) {
+  ccu_resident *resident = begin_wait(block, thread);
+  ccu_warp *warp = &resident->warps[thread / CCU_WARP_SIZE];
+  ccu_fiber *fiber = resident->scheduler->current;
+  const unsigned me = bit(thread % CCU_WARP_SIZE);
+  warp->lanes[thread % CCU_WARP_SIZE] = (struct ccu_lane){.fiber = fiber, .site = site};
+  warp->converging |= me;
+  for (unsigned tries = 0; yield(block, thread), warp->converging & me; tries++) {
+    unsigned here = 0;
+    bool others_are_behind = warp->released != 0;
+    EACH_LANE(lane, warp->converging) {
+      if (warp->lanes[lane].site == site) here |= bit(lane);
+      others_are_behind |= warp->lanes[lane].site < site;
+    }
+    if (others_are_behind && tries < CONVERGE_PATIENCE) continue;
+    EACH_LANE(lane, here) warp->lanes[lane].fiber->result = here;
+    warp->converging &= ~here;
+    warp->released |= here;
+    break;
+  }
+  warp->released &= ~me;
+  return fiber->result;
+}
+
+static void fault(ccu_cpu_block *block, unsigned thread, const char *cause) {
+  ccu_resident *resident = (ccu_resident *)block;
+  ccu_scheduler_fail(resident->scheduler, CCU_ERROR_KERNEL, resident, &thread, cause);
+}
+
+const ccu_cpu_services ccu_cpu_services_table = {
+    .barrier = barrier,
+    .collective = collective,
+    .yield = yield,
+    .converge = converge,
+    .fault = fault,
+};
+
+/* A thread that has returned counts as arrived wherever the others wait. */
+void ccu_resident_retire(ccu_resident *resident, unsigned thread) {
+  ccu_warp *warp = &resident->warps[thread / CCU_WARP_SIZE];
+  resident->live--;
+  warp->live &= ~bit(thread % CCU_WARP_SIZE);
+  for (unsigned id = 0; id < resident->used_barriers; id++)
+    open_if_complete(resident, &resident->barriers[id]);
+  EACH_LANE(lane, warp->waiting) {
+    if (warp->waiting & bit(lane))
+      combine_if_complete(resident->scheduler, warp, &warp->lanes[lane]);
+  }
+}
+
+void ccu_resident_report_deadlock(ccu_resident *resident) {
+  char cause[CCU_MESSAGE_BYTES / 2];
+  size_t length = (size_t)snprintf(cause, sizeof cause, "deadlock among its %u running threads",
+                                   resident->live);
+  for (unsigned id = 0; id < resident->used_barriers && length < sizeof cause; id++)
+    if (resident->barriers[id].arrived)
+      length += (size_t)snprintf(cause + length, sizeof cause - length, "; %u wait at barrier %u",
+                                 resident->barriers[id].arrived, id);
+  for (unsigned w = 0; w * CCU_WARP_SIZE < resident->block.threads && length < sizeof cause; w++) {
+    const ccu_warp *warp = &resident->warps[w];
+    if (!warp->waiting) continue;
+    snprintf(cause + length, sizeof cause - length,
+             "; in warp %u, lanes 0x%08x wait in a warp operation with mask 0x%08x", w,
+             warp->waiting, warp->lanes[__builtin_ctz(warp->waiting)].mask);
+    break;
+  }
+  ccu_scheduler_fail(resident->scheduler, CCU_ERROR_DEADLOCK, resident, NULL, cause);
+}

@@ -1,0 +1,30 @@
+/* One launch, whose blocks the threads of the pool claim in order. */
+#ifndef CCU_CPU_JOB_H
+#define CCU_CPU_JOB_H
+
+#include "core/backend.h"
+#include "core/error.h"
+
+#include <stdatomic.h>
+
+typedef struct ccu_job {
+  const ccu_kernel_info *kernel;
+  const void *params;
+  dim3 grid, block;
+  unsigned dynamic_shared_bytes;
+
+  uint64_t blocks, blocks_per_claim;
+  _Atomic uint64_t claimed;
+
+  _Atomic ccu_status status; /* whoever sets it first writes the message */
+  char message[CCU_MESSAGE_BYTES];
+
+  unsigned helpers; /* this and the link are the pool's */
+  struct ccu_job *next;
+} ccu_job;
+
+/* Runs blocks on this thread until none is left. Where stacks are scarce, a helper returns at once
+ * and the job's owner waits for some. */
+void ccu_job_work(ccu_job *job, bool is_helper);
+
+#endif

@@ -1,0 +1,169 @@
+/* Streams. */
+#include "cpu/machine.h"
+
+#include "system/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { QUEUE_DEPTH = 1024 }; /* a full queue blocks its caller, as the GPU's does */
+
+typedef struct task {
+  ccu_op op;
+  ccu_marker *marker;
+  _Alignas(128) unsigned char params[CCU_MAX_PARAM_BYTES];
+} task;
+
+typedef struct queue {
+  ccu_machine *machine;
+  pthread_t thread;
+  pthread_cond_t pushed;
+  bool stopping;
+  uint64_t pushed_count, done_count;
+  size_t first; /* the next task to run */
+  task tasks[QUEUE_DEPTH];
+} queue;
+
+static void run_kernel(ccu_machine *machine, const task *task) {
+  const ccu_launch_op *op = &task->op.launch;
+  ccu_job job = {.kernel = op->function->info,
+                 .params = task->params,
+                 .grid = op->grid,
+                 .block = op->block,
+                 .dynamic_shared_bytes = op->shared_bytes};
+  ccu_pool_run(machine->pool, &job);
+  if (!job.status) return;
+  pthread_mutex_lock(&machine->lock);
+  if (!machine->fault) {
+    machine->fault = job.status;
+    memcpy(machine->fault_message, job.message, sizeof job.message);
+  }
+  pthread_mutex_unlock(&machine->lock);
+}
+
+static void run_unlocked(ccu_machine *machine, const task *task) {
+  const ccu_op *op = &task->op;
+  pthread_mutex_unlock(&machine->lock);
+  if (op->kind == CCU_OP_LAUNCH) run_kernel(machine, task);
+  else if (op->kind == CCU_OP_FREE) free(op->memory.dst);
+  else if (op->kind == CCU_OP_ZERO) memset(op->memory.dst, 0, op->memory.bytes);
+  else memcpy(op->memory.dst, op->memory.src, op->memory.bytes);
+  pthread_mutex_lock(&machine->lock);
+}
+
+static void run(ccu_machine *machine, const task *task) {
+  switch (task->op.kind) {
+  case CCU_OP_RECORD:
+    task->marker->reached = true;
+    task->marker->seconds = ccu_system_seconds();
+    break;
+  case CCU_OP_WAIT: ccu_marker_await(machine, task->marker); break;
+  case CCU_OP_FREE:
+    run_unlocked(machine, task);
+    machine->allocated_bytes -= task->op.memory.bytes;
+    machine->queued_frees--;
+    break;
+  default:
+    if (!machine->fault) run_unlocked(machine, task);
+  }
+  ccu_marker_release(task->marker);
+}
+
+static void *serve(void *argument) {
+  queue *queue = argument;
+  ccu_machine *machine = queue->machine;
+  ccu_system_reset_float_mode();
+  pthread_mutex_lock(&machine->lock);
+  while (queue->done_count < queue->pushed_count || !queue->stopping) {
+    if (queue->done_count == queue->pushed_count) {
+      queue->first = 0; /* keeps most of the ring untouched */
+      pthread_cond_wait(&queue->pushed, &machine->lock);
+      continue;
+    }
+    run(machine, &queue->tasks[queue->first]);
+    queue->first = (queue->first + 1) % QUEUE_DEPTH;
+    queue->done_count++;
+    pthread_cond_broadcast(&machine->progress);
+  }
+  pthread_mutex_unlock(&machine->lock);
+  return NULL;
+}
+
+static ccu_status fill(task *task, ccu_machine *machine, const ccu_op *op) {
+  task->op = *op;
+  task->marker = NULL;
+  if (op->kind == CCU_OP_FREE) machine->queued_frees++;
+  if (op->kind == CCU_OP_WAIT) task->marker = ccu_marker_hold(op->event);
+  if (op->kind == CCU_OP_RECORD) {
+    task->marker = ccu_marker_renew(op->event);
+    if (!task->marker) return ccu_fail_host_memory();
+  }
+  if (op->kind == CCU_OP_LAUNCH) {
+    const ccu_kernel_info *kernel = op->launch.function->info;
+    for (uint32_t i = 0; i < kernel->param_count; i++)
+      memcpy(task->params + kernel->params[i].offset, op->launch.args[i], kernel->params[i].size);
+  }
+  return CCU_OK;
+}
+
+static ccu_status push(queue *queue, const ccu_op *op) {
+  ccu_machine *machine = queue->machine;
+  pthread_mutex_lock(&machine->lock);
+  while (queue->pushed_count - queue->done_count == QUEUE_DEPTH)
+    pthread_cond_wait(&machine->progress, &machine->lock);
+  ccu_status status =
+      fill(&queue->tasks[(queue->first + queue->pushed_count - queue->done_count) % QUEUE_DEPTH],
+           machine, op);
+  if (!status) queue->pushed_count++;
+  pthread_cond_signal(&queue->pushed);
+  pthread_mutex_unlock(&machine->lock);
+  return status;
+}
+
+ccu_status ccu_queue_push(void *machine, void *stream, const ccu_op *op) {
+  if (op->kind != CCU_OP_ALLOC) return push(stream, op);
+  CCU_TRY(ccu_machine_alloc(machine, op->alloc.bytes, op->alloc.address));
+  if (!op->alloc.zeroed) return CCU_OK;
+  return push(stream, &(ccu_op){CCU_OP_ZERO,
+                                .memory = {.dst = *op->alloc.address, .bytes = op->alloc.bytes}});
+}
+
+ccu_status ccu_queue_sync(void *context, void *stream) {
+  ccu_machine *machine = context;
+  const queue *queue = stream;
+  pthread_mutex_lock(&machine->lock);
+  const uint64_t end = queue->pushed_count;
+  while (queue->done_count < end) pthread_cond_wait(&machine->progress, &machine->lock);
+  ccu_status status = ccu_machine_check(machine);
+  pthread_mutex_unlock(&machine->lock);
+  return status;
+}
+
+ccu_status ccu_queue_create(void *machine, const ccu_stream_desc *desc, void **stream) {
+  (void)desc;
+  queue *queue = aligned_alloc(_Alignof(struct queue), sizeof *queue);
+  if (!queue) return ccu_fail_host_memory();
+  memset(queue, 0, offsetof(struct queue, tasks));
+  queue->machine = machine;
+  pthread_cond_init(&queue->pushed, NULL);
+  int error = ccu_system_start_thread(&queue->thread, serve, queue);
+  if (error) {
+    free(queue);
+    return ccu_fail_vendor(CCU_ERROR_DRIVER, error, "cannot start the stream's thread: %s",
+                           strerror(error));
+  }
+  *stream = queue;
+  return CCU_OK;
+}
+
+void ccu_queue_destroy(void *context, void *stream) {
+  ccu_machine *machine = context;
+  queue *queue = stream;
+  pthread_mutex_lock(&machine->lock);
+  queue->stopping = true;
+  pthread_cond_signal(&queue->pushed);
+  pthread_mutex_unlock(&machine->lock);
+  pthread_join(queue->thread, NULL);
+  pthread_cond_destroy(&queue->pushed);
+  free(queue);
+}

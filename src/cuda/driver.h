@@ -1,0 +1,31 @@
+/* The driver, opened at run time, and its errors. */
+#ifndef CCU_CUDA_DRIVER_H
+#define CCU_CUDA_DRIVER_H
+
+#include "core/error.h"
+#include "cuda/abi.h"
+
+#define CCU_DECLARE_FUNCTION(name, suffix, parameters) CUresult(*name) parameters;
+typedef struct ccu_driver_table {
+  CCU_DRIVER_FUNCTIONS(CCU_DECLARE_FUNCTION)
+  CCU_DRIVER_POOL_FUNCTIONS(CCU_DECLARE_FUNCTION)
+  bool has_pools;
+} ccu_driver_table;
+
+/* Filled by ccu_driver_load, and constant from then on. */
+extern ccu_driver_table ccu_driver;
+
+/* Opens and initialises the driver. No driver or no GPU is CCU_ERROR_NO_DEVICE. */
+CCU_MUST_CHECK ccu_status ccu_driver_load(void);
+
+/* Records that the driver's `function` failed, and gives the status for it. */
+__attribute__((cold)) ccu_status ccu_driver_fail(CUresult result, const char *function);
+
+static inline ccu_status ccu_driver_check(CUresult result, const char *function) {
+  return result ? ccu_driver_fail(result, function) : CCU_OK;
+}
+
+/* Calls the driver and gives a ccu_status. */
+#define CCU_DRIVER(function, ...) ccu_driver_check(ccu_driver.function(__VA_ARGS__), #function)
+
+#endif

@@ -1,0 +1,37 @@
+/* Facts about the machine. */
+#include "system/system.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+int ccu_system_processors(void) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return (int)sysconf(_SC_NPROCESSORS_ONLN); /* more processors than a cpu_set_t holds */
+}
+
+void ccu_system_processor_name(char *name, size_t size) {
+  snprintf(name, size, "CPU");
+  FILE *file = fopen("/proc/cpuinfo", "re");
+  if (!file) return;
+  char line[256], model[128];
+  while (fgets(line, sizeof line, file)) {
+    if (sscanf(line, "model name : %127[^\n]", model) != 1) continue;
+    snprintf(name, size, "%s", model);
+    break;
+  }
+  fclose(file);
+}
+
+size_t ccu_system_memory_bytes(void) {
+  return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+double ccu_system_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,43 @@
+/* Paths and folders. */
+#include "system/system.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <ftw.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool ccu_system_program_path(char *path) { return realpath("/proc/self/exe", path) != NULL; }
+
+bool ccu_system_library_path(void *handle, char *path) {
+  struct link_map *map;
+  return dlinfo(handle, RTLD_DI_LINKMAP, (void *)&map) == 0 && realpath(map->l_name, path);
+}
+
+static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk) {
+  (void)file, (void)kind, (void)walk;
+  remove(path);
+  return 0;
+}
+
+void ccu_system_remove_tree(const char *path) { nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
+
+bool ccu_system_make_folders(const char *path, unsigned mode) {
+  char prefix[PATH_MAX];
+  size_t length = strlen(path);
+  if (length >= sizeof prefix) return errno = ENAMETOOLONG, false;
+  for (size_t end = 1; end <= length; end++) {
+    if (end < length && path[end] != '/') continue;
+    memcpy(prefix, path, end);
+    prefix[end] = '\0';
+    if (mkdir(prefix, mode) != 0 && errno != EEXIST) return false;
+  }
+  struct stat folder;
+  if (stat(path, &folder) != 0) return false;
+  if (!S_ISDIR(folder.st_mode)) return errno = ENOTDIR, false;
+  return true;
+}

@@ -1,0 +1,48 @@
+/* Everything that is particular to Linux or to a processor. */
+#ifndef CCU_SYSTEM_H
+#define CCU_SYSTEM_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The processors that this process may run on. */
+int ccu_system_processors(void);
+void ccu_system_processor_name(char *name, size_t size);
+size_t ccu_system_memory_bytes(void);
+double ccu_system_seconds(void);
+
+/* Starts a thread that leaves the program's signals to the program's threads. Gives an errno. */
+int ccu_system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+/* Gives this thread IEEE rounding and subnormals, whatever it inherited. */
+void ccu_system_reset_float_mode(void);
+
+/* A stack of `bytes` with a guard below it. Gives its top, or NULL. */
+void *ccu_stack_create(size_t bytes);
+void ccu_stack_destroy(void *top, size_t bytes);
+
+/* A context that, once switched to, calls `entry(argument)` below `top`. It must never return. */
+void *ccu_context_prepare(void *top, void (*entry)(void *), void *argument);
+/* Saves the running context in `*from` and resumes `to`. */
+void ccu_context_switch(void **from, void *to);
+
+/* The real path of the running program, or of the library `handle`. Both need PATH_MAX bytes. */
+bool ccu_system_program_path(char *path);
+bool ccu_system_library_path(void *handle, char *path);
+
+/* Finds the program `name` on PATH. `path` needs PATH_MAX bytes. */
+bool ccu_system_find_program(const char *name, char *path);
+
+/* Runs `argv[0]` with no shell, sending both its outputs to `output` unless that is -1. Gives its
+ * exit status, 128 plus the signal that ended it, or minus errno if it could not start. */
+int ccu_system_run(char *const *argv, int output);
+/* Its two halves. The first gives the process, or minus errno. */
+int ccu_system_start(char *const *argv, int output);
+int ccu_system_wait(int process);
+
+/* Removes a folder with all that is in it. */
+void ccu_system_remove_tree(const char *path);
+/* Makes a folder and those above it. Sets errno on failure. */
+bool ccu_system_make_folders(const char *path, unsigned mode);
+
+#endif
