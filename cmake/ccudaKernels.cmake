@@ -8,7 +8,17 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
 function(ccuda_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ARCH;OPTIONS")
+  ccuda_compile_kernels(${target} objects ${ARGN})
+  target_sources(${target} PRIVATE ${objects})
+  # Unlike target_link_libraries, this does not fix which of its two signatures the caller may use.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ccuda::ccuda)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ccuda::ccuda)
+endfunction()
+
+# The same, but it leaves linking to the caller and lists the objects in a variable.
+function(ccuda_compile_kernels target objects_variable)
+  set(objects)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "ARCH;OPTIONS")
   if(NOT TARGET ${target} OR NOT arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "ccuda_add_kernels needs an existing target and at least one file")
   endif()
@@ -41,12 +51,11 @@ function(ccuda_add_kernels target)
       DEPFILE "${prefix}.d"
       COMMENT "Compiling kernels in ${name}"
       COMMAND_EXPAND_LISTS VERBATIM)
-    target_sources(${target} PRIVATE "${prefix}.o" "${prefix}.h")
+    target_sources(${target} PRIVATE "${prefix}.h")
+    list(APPEND objects "${prefix}.o")
   endforeach()
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
-  # Unlike target_link_libraries, this does not fix which of its two signatures the caller may use.
-  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ccuda::ccuda)
-  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ccuda::ccuda)
+  set(${objects_variable} ${objects} PARENT_SCOPE)
 endfunction()
 
 cmake_policy(POP)

@@ -12,7 +12,17 @@ endfunction()
 
 ccuda_add_objects(ccuda_runtime core cpu cuda system)
 ccuda_add_objects(ccuda_compiler compiler)
-set(parts ccuda_runtime)
+set(parts ccuda_runtime ccuda_compiler)
+
+# The tuned kernels and their host calls. Each file finds its own NAME.kernel.h.
+file(GLOB ops_kernels CONFIGURE_DEPENDS ops/*.kernel.c)
+set(kernel_objects)
+if(ops_kernels)
+  ccuda_add_objects(ccuda_ops ops)
+  list(APPEND parts ccuda_ops)
+  ccuda_compile_kernels(ccuda_ops kernel_objects ${ops_kernels} ARCH sm_80 sm_90a
+                        OPTIONS -O3 -Wall -Wextra $<$<BOOL:${CCUDA_WERROR}>:-Werror>)
+endif()
 
 # ASan and TSan lose track of the stack when fibers switch, and abandoned fibers leave its shadow
 # poisoned. UBSan still covers these.
@@ -20,8 +30,8 @@ set_source_files_properties(cpu/scheduler.c cpu/collectives.c cpu/fiber.c system
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
 
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
-add_library(ccuda SHARED ${parts})
-add_library(ccuda_static STATIC ${parts})
+add_library(ccuda SHARED ${parts} ${kernel_objects})
+add_library(ccuda_static STATIC ${parts} ${kernel_objects})
 add_library(ccuda::ccuda ALIAS ccuda)
 add_library(ccuda::static ALIAS ccuda_static)
 set_target_properties(ccuda PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
@@ -29,10 +39,13 @@ set_target_properties(ccuda_static PROPERTIES OUTPUT_NAME ccuda EXPORT_NAME stat
 # Its threads may still be running when a plug-in that uses it is unloaded.
 target_link_options(ccuda PRIVATE LINKER:-z,nodelete)
 foreach(library ccuda ccuda_static)
+  if(ops_kernels) # so that only one target runs the commands that make the kernels' objects
+    add_dependencies(${library} ccuda_ops)
+  endif()
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  # libm is for the CPU form of users' kernels.
-  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} INTERFACE m)
+  # libm is for the CPU form of kernels.
+  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} PUBLIC m)
 endforeach()
 
 # The command links the objects and not the library, which may itself hold kernels that it compiles.

@@ -8,20 +8,6 @@
 
 CCU_BEGIN_DECLS
 
-typedef enum ccu_access {
-  CCU_ACCESS_READ = 1,
-  CCU_ACCESS_WRITE,  /* and read */
-  CCU_ACCESS_SHARED, /* on purpose at the same time as other streams that share it */
-} ccu_access;
-
-/* Memory that a kernel reaches through raw pointers, so that it is checked and ordered too. A
- * shared use also replaces the use of any argument that lies inside it. */
-typedef struct ccu_use {
-  ccu_view view;
-  size_t element_size;
-  ccu_access access;
-} ccu_use;
-
 #define ccu_reads(slice) CCU_USE(slice, CCU_ACCESS_READ)
 #define ccu_writes(slice) CCU_USE(slice, CCU_ACCESS_WRITE)
 #define ccu_shares(slice) CCU_USE(slice, CCU_ACCESS_SHARED)
@@ -32,6 +18,8 @@ typedef struct ccu_launch {
   size_t shared_bytes;  /* of dynamic shared memory */
   const ccu_use *uses;  /* at most 256, read during the call */
   size_t use_count;
+  ccu_dim3
+      cluster; /* blocks to a cluster, at most 8, from sm_90; zero for __cluster_dims__ or none */
 } ccu_launch;
 
 /* One thread for each of `count` elements, in blocks of 256. */

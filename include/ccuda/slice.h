@@ -4,15 +4,9 @@
 
 #include <ccuda/error.h>
 #include <ccuda/types.h>
+#include <ccuda/use.h>
 
 CCU_BEGIN_DECLS
-
-/* A slice without its type. The typed macros pass this and the element's size to functions. */
-typedef struct ccu_view {
-  void *address;
-  size_t len;
-  uint64_t buffer;
-} ccu_view;
 
 /* Defines ccu_slice_NAME, a slice of `type`: CCU_DEFINE_SLICE(body, struct body);
  * `.len` counts elements. `.device_ptr` is the native address, which the host must not read. */

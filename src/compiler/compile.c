@@ -31,9 +31,9 @@ static void prepare(ccu_build *build) {
   ccu_sources_add(build, strchr("-@", *source) ? ccu_format(build, "./%s", source) : source);
 }
 
-static void collect_ptx(ccu_build *build, ccu_image *image) {
-  image->ptx = ccu_finish_ptx(build);
-  add_output(build, ccu_format(build, ".kernel.%s.ptx", image->target->name), image->ptx,
+static void collect_ptx(ccu_build *build, const ccu_target *target, ccu_image *image) {
+  *image = (ccu_image){target, ccu_finish_ptx(build)};
+  add_output(build, ccu_format(build, ".kernel.%s.ptx", target->name), image->ptx,
              strlen(image->ptx));
 }
 
@@ -48,8 +48,7 @@ static ccu_interface compile_for_gpus(ccu_build *build, const ccu_target *const 
     if (i == 0) shared = interface;
     else ccu_interface_merge(build, &shared, &interface, targets[0]->name, targets[i]->name);
     if (build->options->cpu_only) continue;
-    if (i > 0) collect_ptx(build, &images[i - 1]);
-    images[i].target = targets[i];
+    if (i > 0) collect_ptx(build, targets[i - 1], &images[i - 1]);
     ccu_start_ptx(ir, &interface, targets[i]);
   }
   CCU_EACH (kernel, shared.kernels, shared.kernel_count) {
@@ -93,7 +92,7 @@ static void compile(ccu_build *build) {
       targets[0]->sm > ccu_newest_cpu_target->sm ? ccu_newest_cpu_target : targets[0];
   const char *cpu_form = ccu_lower_for_cpu(
       ccu_parse_for_cpu(build, stand_in, ccu_generate_cpu_entries(build, &interface)), &interface);
-  if (images[count - 1].target) collect_ptx(build, &images[count - 1]);
+  if (!build->options->cpu_only) collect_ptx(build, targets[count - 1], &images[count - 1]);
   compile_object(
       build,
       ccu_generate_launchers(build, &interface, images, build->options->cpu_only ? 0 : count),

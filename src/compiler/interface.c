@@ -67,6 +67,8 @@ static void read_kernel(const ccu_ir *ir, const ccu_symbol *symbol, ccu_kernel *
   kernel->name = symbol->name;
   kernel->where = ccu_line_location(ir, symbol->line);
   read_parameters(ir, ccu_line_record(ir, symbol->line), kernel);
+  if (ccu_annotation_find(ir, symbol, "ccuda.cluster", kernel->cluster))
+    for (int i = 1; i < CCU_MAX_ANNOTATION_VALUES; i++) kernel->cluster[i] += !kernel->cluster[i];
   const long *bounds = kernel->bounds;
   if (ccu_annotation_find(ir, symbol, "ccuda.bounds", kernel->bounds) &&
       (bounds[0] < 1 || bounds[0] > MAX_BLOCK_THREADS || bounds[1] < 0 || bounds[2] < 0))

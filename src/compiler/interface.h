@@ -12,6 +12,7 @@ typedef struct ccu_kernel {
   size_t parameter_count;
   long bounds[CCU_MAX_ANNOTATION_VALUES]; /* threads, blocks to a multiprocessor, blocks to a
                                              cluster */
+  long cluster[CCU_MAX_ANNOTATION_VALUES];
   size_t shared_bytes;
   size_t *variables; /* indices of those it reaches */
   size_t variable_count;

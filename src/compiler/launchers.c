@@ -38,6 +38,11 @@ static void add_parameters(ccu_text *text, const ccu_kernel *kernel) {
     if (parameter->passing != CCU_BY_VALUE)
       ccu_text_printf(text, ", sizeof(%s), _Alignof(%s), CCU_ACCESS_%s", parameter->type.host_name,
                       parameter->type.host_name, parameter->is_const ? "READ" : "WRITE");
+    add_string_or_null(text, "type", parameter->type.slice_name);
+    const char *uses = parameter->passing == CCU_BY_VALUE ? parameter->type.use_offsets : NULL;
+    if (uses)
+      ccu_text_printf(text, ", (const uint32_t[]){%s}, sizeof((uint32_t[]){%s}) / sizeof(uint32_t)",
+                      uses, uses);
     ccu_text_add(text, "},\n");
   }
   ccu_text_add(text, "};\n");
@@ -57,6 +62,8 @@ static void add_kernel(ccu_text *text, const ccu_kernel *kernel) {
                     kernel->cpu_waits ? "threads" : "loop", name, kernel->cpu_waits);
   add_string_or_null(text, "cpu_obstacle", kernel->cpu_obstacle);
   add_string_or_null(text, "gpu_obstacle", kernel->gpu_obstacle);
+  ccu_text_printf(text, ", .cluster = {%ld, %ld, %ld}", kernel->cluster[0], kernel->cluster[1],
+                  kernel->cluster[2]);
   ccu_text_add(text, "},\n");
 }
 
@@ -67,8 +74,8 @@ static void add_variables(ccu_text *text, const ccu_interface *interface) {
     if (variable->is_exported)
       ccu_text_printf(text, "  {\"%s\", \"%s_symbol\"", variable->name, variable->name);
     else ccu_text_add(text, "  {0, 0");
-    ccu_text_printf(text, ", %zu, CCU_ACCESS_%s},\n", variable->bytes,
-                    variable->is_constant_memory ? "READ" : "WRITE");
+    ccu_text_printf(text, ", %zu, CCU_ACCESS_%s, \"%s\"},\n", variable->bytes,
+                    variable->is_constant_memory ? "READ" : "WRITE", variable->element.slice_name);
     bytes += variable->bytes;
   }
   ccu_text_printf(text,

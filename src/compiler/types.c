@@ -1,5 +1,6 @@
 #include "compiler/types.h"
 
+#include <ccuda/abi/module.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,6 +122,20 @@ static const char *header_of(const ccu_ir *ir, ccu_record record) {
   return ccu_format(ir->build, "%s", path);
 }
 
+static void add_use_offsets(const ccu_ir *ir, ccu_text *offsets, ccu_record type, size_t base) {
+  ccu_record element = strip(ir, type, true).record;
+  const size_t size = ccu_record_number(element, "size") / CHAR_BIT,
+               end = base + ccu_type_bytes(ir, type);
+  if (!has_tag(element, "DW_TAG_structure_type") || !size || end > CCU_MAX_PARAM_BYTES) return;
+  const ccu_strings members = ccu_record_list(ir, element, "elements");
+  for (size_t at = base; at < end; at += size) {
+    if (ccu_record_has(element, "name", "\"ccu_use\"")) ccu_text_printf(offsets, "%zu, ", at);
+    CCU_EACH (member, members.items, members.count)
+      add_use_offsets(ir, offsets, ccu_record_get(ir, *member, "baseType"),
+                      at + ccu_record_number(*member, "offset") / CHAR_BIT);
+  }
+}
+
 static const char *describe_struct(const ccu_ir *ir, const bare_type *bare, ccu_type *type) {
   const char *tag = ccu_record_string(ir, bare->record, "name");
   const size_t bytes = ccu_record_number(bare->record, "size") / CHAR_BIT;
@@ -143,6 +158,9 @@ static const char *describe_struct(const ccu_ir *ir, const bare_type *bare, ccu_
   ccu_text_printf(&layout, "CCU_ASSERT_SIZE(%s, %zu);\n", type->host_name, bytes);
   const char *problem = add_members(ir, &layout, type->host_name, bare->record, "", 0);
   type->layout = layout.data;
+  ccu_text offsets = {.build = ir->build};
+  add_use_offsets(ir, &offsets, bare->record, 0);
+  type->use_offsets = offsets.data;
   return problem;
 }
 

@@ -7,9 +7,10 @@
 /* A value, or the element of a slice. */
 typedef struct ccu_type {
   const char *host_name, *kernel_name;
-  const char *slice_name; /* what follows ccu_slice_ */
-  const char *header;     /* the real path of a struct's header, else NULL */
-  const char *layout;     /* static assertions on a struct */
+  const char *slice_name;  /* what follows ccu_slice_ */
+  const char *header;      /* the real path of a struct's header, else NULL */
+  const char *layout;      /* static assertions on a struct */
+  const char *use_offsets; /* of a struct's ccu_use members, each followed by a comma */
 } ccu_type;
 
 typedef enum ccu_passing {

@@ -38,6 +38,7 @@ typedef enum ccu_op_kind {
 typedef struct ccu_launch_op {
   const ccu_function *function;
   dim3 grid, block;
+  dim3 cluster; /* divides the grid; zero for none */
   unsigned shared_bytes;
   void **args; /* one for each parameter, valid only during the call */
 } ccu_launch_op;

@@ -3,11 +3,14 @@
 #include "core/submit.h"
 #include "core/variable.h"
 
-enum { DEFAULT_BLOCK = 256, MAX_DECLARED_USES = 256 };
+#include <string.h>
+
+enum { DEFAULT_BLOCK = 256, MAX_DECLARED_USES = 256, FIRST_CLUSTER_SM = 90 };
 
 typedef struct range_list {
   size_t count;
-  ccu_range ranges[MAX_DECLARED_USES + CCU_MAX_PARAMS + CCU_MAX_VARIABLES];
+  ccu_range ranges[MAX_DECLARED_USES + CCU_MAX_PARAMS + CCU_MAX_PARAM_BYTES / sizeof(ccu_use) +
+                   CCU_MAX_VARIABLES];
 } range_list;
 
 ccu_launch ccu_launch_for(size_t count) {
@@ -50,12 +53,41 @@ static ccu_status check_threads(const dim3 *block, const ccu_function *function,
   return CCU_OK;
 }
 
+static ccu_status check_cluster(const ccu_launch *launch, const ccu_device_info *device,
+                                ccu_launch_op *op) {
+  static const ccu_dim3 limit = {CCU_MAX_CLUSTER_BLOCKS, CCU_MAX_CLUSTER_BLOCKS,
+                                 CCU_MAX_CLUSTER_BLOCKS};
+  const ccu_dim3 *fixed = &op->function->info->cluster;
+  const dim3 *size = &op->cluster;
+  CCU_TRY(narrow("cluster", launch->cluster.x || !fixed->x ? &launch->cluster : fixed, &limit,
+                 &op->cluster));
+  if (!size->x) return ccu_fail(CCU_ERROR_ARGUMENT, "cluster.x is 0, but its y or z is set");
+  if (device->sm < FIRST_CLUSTER_SM)
+    return ccu_fail(CCU_ERROR_UNSUPPORTED, "clusters need sm_%d, and this GPU is sm_%d",
+                    FIRST_CLUSTER_SM, device->sm);
+  if (fixed->x && (size->x != fixed->x || size->y != fixed->y || size->z != fixed->z))
+    return ccu_fail(
+        CCU_ERROR_ARGUMENT,
+        "cluster is (%u, %u, %u), but the kernel's __cluster_dims__ are (%zu, %zu, %zu)", size->x,
+        size->y, size->z, fixed->x, fixed->y, fixed->z);
+  if (size->x * size->y * size->z > CCU_MAX_CLUSTER_BLOCKS)
+    return ccu_fail(CCU_ERROR_ARGUMENT, "cluster has %u blocks; the limit is %d",
+                    size->x * size->y * size->z, CCU_MAX_CLUSTER_BLOCKS);
+  if (op->grid.x % size->x || op->grid.y % size->y || op->grid.z % size->z)
+    return ccu_fail(CCU_ERROR_ARGUMENT,
+                    "grid is (%u, %u, %u), which is not a multiple of the cluster's (%u, %u, %u)",
+                    op->grid.x, op->grid.y, op->grid.z, size->x, size->y, size->z);
+  return CCU_OK;
+}
+
 static ccu_status check_shape(const ccu_launch *launch, const ccu_device_info *device,
                               ccu_launch_op *op) {
   if (op->function->obstacle) return ccu_fail(CCU_ERROR_UNSUPPORTED, "%s", op->function->obstacle);
   CCU_TRY(narrow("grid", &launch->grid, &device->max_grid, &op->grid));
   CCU_TRY(narrow("block", &launch->block, &device->max_block, &op->block));
   CCU_TRY(check_threads(&op->block, op->function, device));
+  if (launch->cluster.x | launch->cluster.y | launch->cluster.z | op->function->info->cluster.x)
+    CCU_TRY(check_cluster(launch, device, op));
   const size_t static_bytes = op->function->info->shared_bytes;
   if (launch->shared_bytes > device->max_shared_bytes - static_bytes)
     return ccu_fail(CCU_ERROR_ARGUMENT,
@@ -95,11 +127,26 @@ static void keep_unless_shared(range_list *list, size_t declared) {
   list->count += range->begin < range->end;
 }
 
+static ccu_status add_remembered_uses(range_list *list, size_t declared,
+                                      const ccu_param_info *param, const char *value,
+                                      const ccu_device_object *device) {
+  for (size_t i = 0; i < param->use_count; i++) {
+    ccu_use use;
+    memcpy(&use, value + param->use_offsets[i], sizeof use);
+    CCU_TRY(ccu_view_resolve(&use.view, use.element_size, device, param->name,
+                             &list->ranges[list->count]));
+    list->ranges[list->count].access = use.access ? use.access : CCU_ACCESS_WRITE;
+    keep_unless_shared(list, declared);
+  }
+  return CCU_OK;
+}
+
 static ccu_status add_arguments(range_list *list, size_t declared, const ccu_launch_op *op,
                                 const ccu_device_object *device) {
   const ccu_kernel_info *kernel = op->function->info;
   for (uint32_t i = 0; i < kernel->param_count; i++) {
     const ccu_param_info *param = &kernel->params[i];
+    if (param->use_count) CCU_TRY(add_remembered_uses(list, declared, param, op->args[i], device));
     if (!param->element_size) continue;
     const ccu_view *view = op->args[i];
     ccu_range *range = &list->ranges[list->count];

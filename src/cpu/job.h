@@ -11,6 +11,7 @@ typedef struct ccu_job {
   const ccu_kernel_info *kernel;
   const void *params;
   dim3 grid, block;
+  dim3 cluster; /* divides the grid; zero for none */
   unsigned dynamic_shared_bytes;
 
   uint64_t blocks, blocks_per_claim;

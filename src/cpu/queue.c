@@ -30,6 +30,7 @@ static void run_kernel(ccu_machine *machine, const task *task) {
                  .params = task->params,
                  .grid = op->grid,
                  .block = op->block,
+                 .cluster = op->cluster,
                  .dynamic_shared_bytes = op->shared_bytes};
   ccu_pool_run(machine->pool, &job);
   if (!job.status) return;

@@ -38,6 +38,7 @@
   X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
   X(CU_JIT_ERROR_LOG_BUFFER, 5)                                \
   X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
+  X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                  \
   X(CU_STREAM_NON_BLOCKING, 1)                                 \
   X(CU_EVENT_DISABLE_TIMING, 2)                                \
   X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                          \
@@ -70,10 +71,41 @@ typedef struct ccu_pool_props {
   unsigned char reserved[64];
 } ccu_pool_props;
 
+typedef struct ccu_launch_attribute {
+  unsigned id;
+  union {
+    struct {
+      unsigned x, y, z;
+    } clusterDim;
+    _Alignas(8) char bytes[64];
+  } value;
+} ccu_launch_attribute;
+
+typedef struct ccu_launch_config {
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  struct CUstream_st *hStream;
+  ccu_launch_attribute *attrs;
+  unsigned numAttrs;
+} ccu_launch_config;
+
 /* X(our struct, their struct, a member that we use) */
-#define CCU_DRIVER_MEMBERS(X)                      \
-  X(ccu_pool_props, CUmemPoolProps, allocType)     \
-  X(ccu_pool_props, CUmemPoolProps, location.type) \
+#define CCU_DRIVER_MEMBERS(X)                                    \
+  X(ccu_launch_config, CUlaunchConfig, gridDimX)                 \
+  X(ccu_launch_config, CUlaunchConfig, gridDimY)                 \
+  X(ccu_launch_config, CUlaunchConfig, gridDimZ)                 \
+  X(ccu_launch_config, CUlaunchConfig, blockDimX)                \
+  X(ccu_launch_config, CUlaunchConfig, blockDimY)                \
+  X(ccu_launch_config, CUlaunchConfig, blockDimZ)                \
+  X(ccu_launch_config, CUlaunchConfig, sharedMemBytes)           \
+  X(ccu_launch_config, CUlaunchConfig, hStream)                  \
+  X(ccu_launch_config, CUlaunchConfig, attrs)                    \
+  X(ccu_launch_config, CUlaunchConfig, numAttrs)                 \
+  X(ccu_launch_attribute, CUlaunchAttribute, id)                 \
+  X(ccu_launch_attribute, CUlaunchAttribute, value.clusterDim.x) \
+  X(ccu_launch_attribute, CUlaunchAttribute, value.clusterDim.y) \
+  X(ccu_launch_attribute, CUlaunchAttribute, value.clusterDim.z) \
+  X(ccu_pool_props, CUmemPoolProps, allocType)                   \
+  X(ccu_pool_props, CUmemPoolProps, location.type)               \
   X(ccu_pool_props, CUmemPoolProps, location.id)
 
 #ifndef CUDA_VERSION
@@ -82,6 +114,7 @@ typedef struct ccu_pool_props {
 enum { CCU_DRIVER_CONSTANTS(CCU_DECLARE_CONSTANT) };
 CCU_DRIVER_TYPES(CCU_DECLARE_TYPE)
 typedef ccu_pool_props CUmemPoolProps;
+typedef ccu_launch_config CUlaunchConfig;
 #endif
 
 /* X(name, version suffix, parameters). The suffix is part of the symbol, because the plain name of
@@ -121,6 +154,7 @@ typedef ccu_pool_props CUmemPoolProps;
   X(cuModuleGetGlobal, _v2, (CUdeviceptr *, size_t *, CUmodule, const char *))                   \
   X(cuFuncGetAttribute, , (int *, CUfunction_attribute, CUfunction))                             \
   X(cuFuncSetAttribute, , (CUfunction, CUfunction_attribute, int))                               \
+  X(cuLaunchKernelEx, , (const CUlaunchConfig *, CUfunction, void **, void **))                  \
   X(cuLaunchKernel, ,                                                                            \
     (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \
      void **, void **))

@@ -25,7 +25,18 @@ static ccu_status stream_sync(void *gpu, void *stream) {
   return CCU_ON_GPU(gpu, CCU_DRIVER(cuStreamSynchronize, stream));
 }
 
+static ccu_status launch_clusters(CUstream stream, const ccu_launch_op *op) {
+  ccu_launch_attribute cluster = {
+      CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+      .value.clusterDim = {op->cluster.x, op->cluster.y, op->cluster.z}};
+  const CUlaunchConfig config = {
+      op->grid.x,  op->grid.y,       op->grid.z, op->block.x, op->block.y,
+      op->block.z, op->shared_bytes, stream,     &cluster,    1};
+  return CCU_DRIVER(cuLaunchKernelEx, &config, op->function->native, op->args, NULL);
+}
+
 static ccu_status launch(CUstream stream, const ccu_launch_op *op) {
+  if (op->cluster.x) return launch_clusters(stream, op);
   return CCU_DRIVER(cuLaunchKernel, op->function->native, op->grid.x, op->grid.y, op->grid.z,
                     op->block.x, op->block.y, op->block.z, op->shared_bytes, stream, op->args,
                     NULL);

@@ -23,6 +23,8 @@ __global__ void sum_indirect(indirect list, int *out) {
   for (int i = 0; i < list.count; i++) *out += list.values[i];
 }
 
+__global__ void fill_second(const remembering both) { both.lists[1].values[0] = both.count; }
+
 __global__ void scale(float4 *x, float (*rows)[4]) {
   const float4 v = x[threadIdx.x];
   rows[threadIdx.x][3] = v.x + v.y + v.z + v.w;

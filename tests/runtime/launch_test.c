@@ -62,6 +62,16 @@ TEST(declared_uses_are_checked) {
                  "freed");
 }
 
+TEST(uses_inside_a_struct_are_checked) {
+  ccu_slice_i32 values;
+  assert_ok(ccu_alloc(stream, &values, 1));
+  const remembering both = {9, .lists[1] = {values.device_ptr, ccu_writes(values)}};
+  assert_ok(fill_second_launch(stream, one_thread, both));
+  assert_int_equal(first_of(values), 9);
+  assert_ok(ccu_free(&values));
+  assert_refused(fill_second_launch(stream, one_thread, both), CCU_ERROR_HANDLE, "both is stale");
+}
+
 TEST(casts_and_arrays_reach_the_same_bytes) {
   ccu_slice_f32 x;
   ccu_slice_float4 quads;
@@ -163,6 +173,7 @@ int main(void) {
       device_test(padded_and_aligned_structs_arrive),
       device_test(a_zero_slice_is_null),
       device_test(declared_uses_are_checked),
+      device_test(uses_inside_a_struct_are_checked),
       device_test(casts_and_arrays_reach_the_same_bytes),
       device_test(every_thread_of_any_shape_runs_once),
       device_test(a_launch_for_no_elements_does_nothing),

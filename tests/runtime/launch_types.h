@@ -2,6 +2,7 @@
 #define LAUNCH_TYPES_H
 
 #include <ccuda/types.h>
+#include <ccuda/use.h>
 
 typedef struct padded {
   char tag;
@@ -14,6 +15,14 @@ typedef struct {
   const int *values;
   int count;
 } indirect;
+
+typedef struct remembering {
+  int count;
+  struct {
+    int *values;
+    ccu_use use;
+  } lists[2];
+} remembering;
 
 enum mode { SUM, PRODUCT };
 

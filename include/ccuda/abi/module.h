@@ -12,6 +12,7 @@ enum {
   CCU_MAX_PARAM_BYTES = 4096,
   CCU_MAX_PARAMS = 256,
   CCU_MAX_VARIABLES = 256,
+  CCU_MAX_CLUSTER_BLOCKS = 8, /* what every GPU with clusters can schedule */
 };
 
 /* A slice's argument points to its ccu_view, whose first `size` bytes are what the kernel takes. */
@@ -20,6 +21,9 @@ typedef struct ccu_param_info {
   uint32_t offset, size;
   size_t element_size, element_align; /* 0 unless it is a slice */
   ccu_access access;
+  const char *type;            /* of the value or the element, as in the name of its slice: "f32" */
+  const uint32_t *use_offsets; /* of the ccu_use members of a struct */
+  size_t use_count;
 } ccu_param_info;
 
 typedef struct ccu_kernel_info {
@@ -35,6 +39,7 @@ typedef struct ccu_kernel_info {
   bool cpu_waits;           /* its threads may wait for each other */
   const char *cpu_obstacle; /* why it cannot run there, or NULL */
   const char *gpu_obstacle;
+  ccu_dim3 cluster; /* from __cluster_dims__, or zero */
 } ccu_kernel_info;
 
 /* A __constant__ or __device__ variable that can change. */
@@ -43,6 +48,7 @@ typedef struct ccu_variable_info {
   const char *call; /* its accessor's name, for errors */
   size_t bytes;
   ccu_access kernel_access;
+  const char *type; /* of its element, like a parameter's */
 } ccu_variable_info;
 
 typedef struct ccu_image_info {

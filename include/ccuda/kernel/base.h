@@ -2,7 +2,7 @@
 #ifndef CCUDA_KERNEL_BASE_H
 #define CCUDA_KERNEL_BASE_H
 
-#include <ccuda/kernel/qualifiers.h>
+#include <ccuda/kernel/target.h>
 
 #include <ccuda/types.h>
 #include <float.h>

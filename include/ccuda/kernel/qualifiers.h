@@ -35,6 +35,7 @@
 #define __constant__ __attribute__((annotate("ccuda.constant")))
 #define __grid_constant__ const /* every const struct parameter is one */
 #define __launch_bounds__(...) __attribute__((annotate("ccuda.bounds", __VA_ARGS__)))
+#define __cluster_dims__(...) __attribute__((annotate("ccuda.cluster", __VA_ARGS__)))
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__ __attribute__((noinline))
 
