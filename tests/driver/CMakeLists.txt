@@ -1,0 +1,29 @@
+if(CCUDA_TOOLKIT_HEADERS)
+  ccuda_add_host_test(abi)
+  target_include_directories(abi_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(abi_test SYSTEM PRIVATE ${CCUDA_TOOLKIT_HEADERS})
+else()
+  ccuda_skip_test(abi "cuda.h was not found")
+endif()
+
+# A program that links to this has it loaded already, so it is what dlopen finds.
+add_library(fake_driver SHARED fake/calls.c fake/device.c fake/objects.c)
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(fake_driver PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fake_driver PRIVATE Threads::Threads)
+ccuda_use_strict_warnings(fake_driver)
+# Its plainest functions do not declare the parameters that they ignore.
+target_compile_options(fake_driver PRIVATE -Wno-missing-prototypes -Wno-unused-parameter
+                       $<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>)
+
+# These hold their own copy of the library, so that the linker can redirect its allocations.
+function(ccuda_add_driver_test name)
+  ccuda_add_host_test(${name} heap.c ${ARGN})
+  target_link_libraries(${name}_test PRIVATE fake_driver ccuda_runtime ccuda_compiler)
+  foreach(function malloc calloc realloc strdup aligned_alloc posix_memalign free)
+    target_link_options(${name}_test PRIVATE LINKER:--wrap=${function})
+  endforeach()
+endfunction()
+
+ccuda_add_driver_test(driver)

@@ -1,0 +1,48 @@
+/* A stand-in for libcuda.so.1. Its memory is the heap and its kernels do nothing. It counts calls
+ * and objects, and fails where it is told to. */
+#ifndef FAKE_DRIVER_H
+#define FAKE_DRIVER_H
+
+#include "cuda/abi.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+extern struct fake_driver {
+  /* What a test sets. */
+  CUresult init_result, load_result;
+  int device_count, sm;
+  bool lacks_pools;
+  size_t fail_at; /* the call with this number fails; they count from 1 */
+
+  /* What a test reads. */
+  _Atomic size_t calls;
+  _Atomic ptrdiff_t live_objects;
+  _Atomic size_t null_stream_calls;
+  const char *failed_call;
+  const char *last_image;
+} fake;
+
+/* Back to one working sm_90 GPU, with no calls counted. */
+void fake_reset(void);
+/* How many calls had a name with this part in it. */
+size_t fake_count(const char *part);
+
+/* The calling thread's context, and a way to set it as another library would. */
+CUcontext fake_current_context(void);
+void fake_push_context(CUcontext context);
+
+/* The rest is for the fake's own files. */
+
+enum { FAKE_INVALID_VALUE = 1, FAKE_INVALID_CONTEXT = 201, FAKE_UNKNOWN = 999 };
+
+/* Counts a call, and gives the failure that it is to report. */
+CUresult fake_enter(const char *name, bool needs_context);
+
+#define FAKE_CALL(needs_context)                                  \
+  do {                                                            \
+    const CUresult refusal = fake_enter(__func__, needs_context); \
+    if (refusal) return refusal;                                  \
+  } while (0)
+
+#endif

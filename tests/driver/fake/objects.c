@@ -1,0 +1,89 @@
+/* Streams, events, memory and modules. Each is a heap block, so a sanitizer sees its misuse. A call
+ * that releases one does so even where it reports a failure, since nobody could try again. */
+#include "fake.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static CUresult create(void *object, size_t bytes) {
+  void *block = aligned_alloc(256, (bytes + 255) / 256 * 256);
+  if (!block) return CUDA_ERROR_OUT_OF_MEMORY;
+  memcpy(object, (void *)&block, sizeof block);
+  fake.live_objects++;
+  return CUDA_SUCCESS;
+}
+
+#define CREATES(name, bytes, ...) \
+  CUresult name(__VA_ARGS__) {    \
+    FAKE_CALL(true);              \
+    return create(object, bytes); \
+  }
+#define DESTROYS(name)                  \
+  CUresult name(void *object) {         \
+    free(object);                       \
+    fake.live_objects--;                \
+    return fake_enter(__func__, false); \
+  }
+
+CREATES(cuStreamCreateWithPriority, 1, void *object)
+CREATES(cuEventCreate, 1, void *object)
+CREATES(cuMemPoolCreate, 1, void *object)
+CREATES(cuMemAlloc_v2, bytes, void *object, size_t bytes)
+CREATES(cuMemAllocFromPoolAsync, bytes, void *object, size_t bytes)
+DESTROYS(cuStreamDestroy_v2)
+DESTROYS(cuEventDestroy_v2)
+DESTROYS(cuMemPoolDestroy)
+DESTROYS(cuMemFree_v2)
+DESTROYS(cuMemFreeAsync)
+DESTROYS(cuModuleUnload)
+
+#define COPIES(name)                                                         \
+  CUresult name(void *dst, const void *src, size_t bytes, CUstream stream) { \
+    FAKE_CALL(true);                                                         \
+    fake.null_stream_calls += !stream;                                       \
+    return memcpy(dst, src, bytes), CUDA_SUCCESS;                            \
+  }
+COPIES(cuMemcpyHtoDAsync_v2)
+COPIES(cuMemcpyDtoHAsync_v2)
+COPIES(cuMemcpyDtoDAsync_v2)
+
+CUresult cuMemsetD8Async(void *dst, unsigned char value, size_t bytes, CUstream stream) {
+  FAKE_CALL(true);
+  fake.null_stream_calls += !stream;
+  return memset(dst, value, bytes), CUDA_SUCCESS;
+}
+
+CUresult cuEventElapsedTime(float *milliseconds) {
+  FAKE_CALL(true);
+  return *milliseconds = 1, CUDA_SUCCESS;
+}
+
+enum { MODULE_BYTES = 4096 }; /* which its variables all share */
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option_count,
+                            CUjit_option *options, void **values) {
+  FAKE_CALL(true);
+  fake.last_image = image;
+  if (!fake.load_result) return create((void *)module, MODULE_BYTES);
+  for (unsigned i = 0; i + 1 < option_count; i++)
+    if (options[i] == CU_JIT_ERROR_LOG_BUFFER)
+      snprintf(values[i], (size_t)values[i + 1], "the fake assembler's log");
+  return fake.load_result;
+}
+
+CUresult cuModuleGetFunction(void **function, CUmodule module, const char *name) {
+  FAKE_CALL(true);
+  return *function = module, CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetGlobal_v2(void **address, size_t *bytes, CUmodule module, const char *name) {
+  FAKE_CALL(true);
+  if (bytes) *bytes = MODULE_BYTES;
+  return *address = module, CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute) {
+  FAKE_CALL(true);
+  return *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0, CUDA_SUCCESS;
+}
