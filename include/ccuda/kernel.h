@@ -5,9 +5,12 @@
 
 #include <ccuda/kernel/base.h>
 
+#include <ccuda/fp8.h>
 #include <ccuda/kernel/atomic.h>
+#include <ccuda/kernel/convert.h>
 #include <ccuda/kernel/debug.h>
 #include <ccuda/kernel/fast_math.h>
+#include <ccuda/kernel/half_math.h>
 #include <ccuda/kernel/index.h>
 #include <ccuda/kernel/integer.h>
 #include <ccuda/kernel/math.h>

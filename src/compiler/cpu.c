@@ -76,6 +76,27 @@ static void find_obstacle(ccu_ir *ir, ccu_kernel *kernel) {
                                     kernel->name, where.file, where.line);
 }
 
+/* Calls to the helpers appear only when the IR is lowered, too late to keep them alive. */
+static void keep_half_helpers(ccu_ir *ir, const ccu_interface *interface) {
+  ccu_ir_mark_callers(ir, (const char *[]){" half", " bfloat", NULL});
+  bool needed = false;
+  CCU_EACH (kernel, interface->kernels, interface->kernel_count)
+    needed |= ccu_ir_find(ir, kernel->name)->marked;
+  const ccu_symbol *users_list = ccu_ir_find(ir, "llvm.compiler.used");
+  if (users_list) ir->lines[users_list->line] = "";
+  if (!needed) return;
+  ccu_text helpers = {.build = ir->build};
+  size_t count = 0;
+  CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
+    if (ccu_symbol_has(ir, symbol, "section \".text.ccuda.half\""))
+      ccu_text_printf(&helpers, "%sptr @%s", count++ ? ", " : "", symbol->name);
+  }
+  ccu_text_printf(
+      &ir->appendix,
+      "@llvm.compiler.used = appending global [%zu x ptr] [%s], section \"llvm.metadata\"\n", count,
+      helpers.data);
+}
+
 static void add_variable_table(ccu_ir *ir, const ccu_interface *interface) {
   ccu_text_printf(&ir->appendix, "@" CCU_CPU_VARIABLES " = constant [%zu x ptr] [",
                   interface->variable_count);
@@ -100,6 +121,7 @@ const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
   CCU_EACH (kernel, interface->kernels, interface->kernel_count)
     kernel->cpu_waits = ccu_ir_find(ir, kernel->name)->marked;
   ccu_drop_restrict_from_marked(ir, interface, false);
+  keep_half_helpers(ir, interface);
   add_variable_table(ir, interface);
   CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
     if (!ccu_starts_with(symbol->name, CCU_CPU_ENTRY_PREFIX)) ccu_make_private(ir, symbol);

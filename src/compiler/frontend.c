@@ -43,8 +43,11 @@ static void add_language(ccu_build *build, ccu_strings *flags, const ccu_target 
       /* CUDA code casts pointers freely, and its `inline` always defines the function. */
       "-fno-strict-aliasing", "-fgnu89-inline",
       /* Keeps products of complex numbers from calling a library. */
-      "-fcomplex-arithmetic=improved", "-isystem", ccu_format(build, "%s/ccuda/kernel/libc", root),
-      "-isystem", ccu_format(build, "%s/ccuda/compat", root), "-idirafter", root, "-D__CCUDA__=1",
+      "-fcomplex-arithmetic=improved",
+      /* Each operation on a 16-bit float rounds, as on the GPU. */
+      "-Xclang", "-ffloat16-excess-precision=none", "-Xclang", "-fbfloat16-excess-precision=none",
+      "-isystem", ccu_format(build, "%s/ccuda/kernel/libc", root), "-isystem",
+      ccu_format(build, "%s/ccuda/compat", root), "-idirafter", root, "-D__CCUDA__=1",
       "-D__CUDACC__=1", "-U__CUDA_ARCH__", ccu_format(build, "-D__CUDA_ARCH__=%d0", target->sm),
       ccu_format(build, "-DCCU_TARGET_NAME=\"%s\"", target->name),
       /* What C++ refuses, and so nvcc. */

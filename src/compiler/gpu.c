@@ -68,7 +68,8 @@ static void annotate_kernel(ccu_ir *ir, size_t *records, const ccu_kernel *kerne
   ccu_text numbers = {.build = ir->build};
   for (size_t i = 0; i < kernel->parameter_count && target->sm >= FIRST_GRID_CONSTANT_SM; i++) {
     const ccu_parameter *parameter = &kernel->parameters[i];
-    if (parameter->passing == CCU_BY_VALUE && parameter->type.layout && parameter->is_const)
+    if (parameter->passing == CCU_BY_VALUE && parameter->type.layout && *parameter->type.layout &&
+        parameter->is_const)
       ccu_text_printf(&numbers, "%si32 %zu", numbers.length ? ", " : "", i + 1);
   }
   if (numbers.length)
@@ -85,7 +86,7 @@ static bool export_kernels(ccu_ir *ir, const ccu_interface *interface, const ccu
   CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
     if (!symbol->is_function) continue;
     ccu_make_private(ir, symbol);
-    needs_libdevice |= ccu_starts_with(symbol->name, "__nv_");
+    needs_libdevice |= !symbol->is_defined && ccu_starts_with(symbol->name, "__nv_");
     const ccu_kernel *kernel = ccu_interface_find_kernel(interface, symbol->name);
     if (!kernel || kernel->gpu_obstacle) continue;
     ccu_ir_replace(ir, symbol->line, "define internal ", "define ");

@@ -17,7 +17,10 @@ typedef struct bare_type {
 
 static bool has_tag(ccu_record type, const char *tag) { return ccu_record_has(type, "tag", tag); }
 static bool is_pointer(ccu_record type) { return has_tag(type, "DW_TAG_pointer_type"); }
-static bool is_array(ccu_record type) { return has_tag(type, "DW_TAG_array_type"); }
+static bool is_vector(ccu_record type) { return ccu_record_has(type, "flags", "DIFlagVector"); }
+static bool is_array(ccu_record type) {
+  return has_tag(type, "DW_TAG_array_type") && !is_vector(type);
+}
 static bool is_struct(ccu_record type) {
   return has_tag(type, "DW_TAG_structure_type") || has_tag(type, "DW_TAG_union_type");
 }
@@ -51,7 +54,24 @@ size_t ccu_type_bytes(const ccu_ir *ir, ccu_record type) {
   return ccu_record_number(strip(ir, type, false).record, "size") / CHAR_BIT;
 }
 
+/* __half2 and __nv_bfloat162 are the only vectors of the compiler's that the host has too. */
+static const char *describe_pair(const ccu_ir *ir, ccu_record vector, ccu_type *type) {
+  const char *element = ccu_record_string(
+      ir, strip(ir, ccu_record_get(ir, vector, "baseType"), false).record, "name");
+  const bool is_half = strcmp(element, "_Float16") == 0;
+  if (ccu_record_number(vector, "size") != 32 || (!is_half && strcmp(element, "__bf16") != 0))
+    return "a compiler's vector type is not one that both sides have; use float4 and its like";
+  *type = (ccu_type){
+      .host_name = is_half ? "ccu_f16x2" : "ccu_bf16x2",
+      .kernel_name = is_half ? "__half2" : "__nv_bfloat162",
+      .slice_name = is_half ? "f16x2" : "bf16x2",
+      .header = ccu_format(ir->build, "%s/ccuda/half.h", ir->build->options->include_folder),
+      .layout = ""};
+  return NULL;
+}
+
 static const char *describe_scalar(const ccu_ir *ir, const bare_type *bare, ccu_type *type) {
+  if (is_vector(bare->record)) return describe_pair(ir, bare->record, type);
   const char *name = ccu_record_string(ir, bare->record, "name");
   const size_t bits = ccu_record_number(bare->record, "size");
   type->kernel_name = name;
@@ -197,8 +217,6 @@ const char *ccu_describe_parameter(const ccu_ir *ir, ccu_record type, ccu_parame
                    : describe_element(ir, ccu_record_get(ir, pointer, "baseType"), &parameter->type,
                                       &parameter->is_const);
   }
-  if (is_array(bare.record))
-    return "a compiler's vector type is not one that both sides have; use float4 and its like";
   const char *problem = describe_element(ir, type, &parameter->type, &parameter->is_const);
   parameter->passing = CCU_BY_VALUE;
   parameter->kernel_name = parameter->type.kernel_name;

@@ -3,5 +3,5 @@
 #ifdef __CUDACC__
 #include <ccuda/kernel.h>
 #else
-#include <ccuda/types.h>
+#include <ccuda/fp8.h>
 #endif

@@ -58,7 +58,7 @@
 /* clang-format off */
 CCU_BUILTIN_UNARY(sqrt)  CCU_BUILTIN_UNARY(fabs)  CCU_BUILTIN_UNARY(floor)  CCU_BUILTIN_UNARY(ceil)
 CCU_BUILTIN_UNARY(trunc) CCU_BUILTIN_UNARY(rint)  CCU_BUILTIN_UNARY(nearbyint)
-CCU_BUILTIN_BINARY(fmin) CCU_BUILTIN_BINARY(fmax) CCU_BUILTIN_BINARY(copysign)
+CCU_BUILTIN_BINARY(copysign)
 
 CCU_LIBRARY_UNARY(sin)   CCU_LIBRARY_UNARY(cos)   CCU_LIBRARY_UNARY(tan)   CCU_LIBRARY_UNARY(asin)
 CCU_LIBRARY_UNARY(acos)  CCU_LIBRARY_UNARY(atan)  CCU_LIBRARY_UNARY(sinh)  CCU_LIBRARY_UNARY(cosh)
@@ -69,12 +69,23 @@ CCU_LIBRARY_UNARY(logb)  CCU_LIBRARY_UNARY(cbrt)  CCU_LIBRARY_UNARY(erf)   CCU_L
 CCU_LIBRARY_UNARY(round) CCU_LIBRARY_UNARY(tgamma) CCU_LIBRARY_UNARY(lgamma)
 CCU_LIBRARY_BINARY(pow)  CCU_LIBRARY_BINARY(atan2) CCU_LIBRARY_BINARY(hypot) CCU_LIBRARY_BINARY(fmod)
 CCU_LIBRARY_BINARY(fdim) CCU_LIBRARY_BINARY(remainder) CCU_LIBRARY_BINARY(nextafter)
-    /* clang-format on */
+/* clang-format on */
 
-    CCU_UNARY(rsqrt, CCU_EITHER(__nvvm_rsqrt_approx_f(x), (float)(1 / sqrt((double)x))),
-              CCU_EITHER(__nvvm_rsqrt_approx_d(x), 1 / sqrt(x)))
+/* A NaN loses to a number, and -0 is less than +0. */
+#define CCU_FMIN(x, y) (x < y || y != y || (x == y && __builtin_signbit(x)) ? x : y)
+#define CCU_FMAX(x, y) (x > y || y != y || (x == y && __builtin_signbit(y)) ? x : y)
+                                CCU_BINARY(fmin, CCU_EITHER(__builtin_fminf(x, y), CCU_FMIN(x, y)),
+                                           CCU_EITHER(__builtin_fmin(x, y), CCU_FMIN(x, y)))
+                                    CCU_BINARY(fmax,
+                                               CCU_EITHER(__builtin_fmaxf(x, y), CCU_FMAX(x, y)),
+                                               CCU_EITHER(__builtin_fmax(x, y), CCU_FMAX(x, y)))
 
-        CCU_INTRINSIC float fmaf(float x, float y, float z) {
+                                        CCU_UNARY(rsqrt,
+                                                  CCU_EITHER(__nvvm_rsqrt_approx_f(x),
+                                                             (float)(1 / sqrt((double)x))),
+                                                  CCU_EITHER(__nvvm_rsqrt_approx_d(x), 1 / sqrt(x)))
+
+                                            CCU_INTRINSIC float fmaf(float x, float y, float z) {
   return __builtin_fmaf(x, y, z);
 }
 CCU_INTRINSIC float fma(float x, float y, float z) { return fmaf(x, y, z); }

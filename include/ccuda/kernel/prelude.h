@@ -9,4 +9,5 @@
 
 #if !CCU_GPU
 #include <ccuda/kernel/cpu_entry.h>
+#include <ccuda/kernel/cpu_half.h>
 #endif

@@ -2,6 +2,7 @@
 #ifndef CCUDA_KERNEL_SHUFFLE_H
 #define CCUDA_KERNEL_SHUFFLE_H
 
+#include <ccuda/half.h>
 #include <ccuda/kernel/index.h>
 
 /* PTX's third operand: the group's lanes, and the bound that the source must keep. */
@@ -88,5 +89,9 @@ CCU_SHUFFLES(unsigned long, uint64_t, uint64_t)
 CCU_SHUFFLES(long long, uint64_t, uint64_t)
 CCU_SHUFFLES(unsigned long long, uint64_t, uint64_t)
 CCU_SHUFFLES(double, uint64_t, uint64_t)
+CCU_SHUFFLES(__half, uint16_t, unsigned)
+CCU_SHUFFLES(__nv_bfloat16, uint16_t, unsigned)
+CCU_SHUFFLES(__half2, unsigned, unsigned)
+CCU_SHUFFLES(__nv_bfloat162, unsigned, unsigned)
 
 #endif

@@ -1,0 +1,119 @@
+/* 16-bit floats and their pairs under CUDA's names, with conversions, for the host and for kernels.
+ * In a kernel they are arithmetic types; on the host they are ccu_f16 and ccu_bf16, which hold
+ * bits. */
+#ifndef CCUDA_HALF_H
+#define CCUDA_HALF_H
+
+#include <ccuda/narrow.h>
+#include <ccuda/types.h>
+
+#ifdef __CUDACC__
+typedef _Float16 __half;
+typedef __bf16 __nv_bfloat16;
+typedef __half __half2 __attribute__((ext_vector_type(2)));
+typedef __nv_bfloat16 __nv_bfloat162 __attribute__((ext_vector_type(2)));
+#else
+#include <ccuda/slice.h>
+typedef ccu_f16 __half;
+typedef ccu_bf16 __nv_bfloat16;
+typedef struct __align__(4) ccu_f16x2 {
+  ccu_f16 x, y;
+} ccu_f16x2, __half2;
+typedef struct __align__(4) ccu_bf16x2 {
+  ccu_bf16 x, y;
+} ccu_bf16x2, __nv_bfloat162;
+CCU_DEFINE_SLICE(f16x2, ccu_f16x2);
+CCU_DEFINE_SLICE(bf16x2, ccu_bf16x2);
+#endif
+
+typedef __half half, __nv_half, nv_half;
+typedef __half2 half2, __nv_half2, nv_half2;
+typedef __nv_bfloat16 nv_bfloat16;
+typedef __nv_bfloat162 nv_bfloat162;
+typedef struct __half_raw {
+  unsigned short x;
+} __half_raw, __nv_bfloat16_raw;
+typedef struct __align__(4) __half2_raw {
+  unsigned short x, y;
+} __half2_raw, __nv_bfloat162_raw;
+
+#define CCU_F16_FORMAT ccu_float_format_of(5, 10)
+#define CCU_BF16_FORMAT ccu_float_format_of(8, 7)
+
+#define CCU_HALF_BITS(name, T, bits_name, Bits)                \
+  CCU_SHARED_FUNCTION Bits __##name##_as_##bits_name(T x) {    \
+    Bits bits;                                                 \
+    __builtin_memcpy(&bits, &x, 2);                            \
+    return bits;                                               \
+  }                                                            \
+  CCU_SHARED_FUNCTION T __##bits_name##_as_##name(Bits bits) { \
+    T x;                                                       \
+    __builtin_memcpy(&x, &bits, 2);                            \
+    return x;                                                  \
+  }
+CCU_HALF_BITS(half, __half, short, short)
+CCU_HALF_BITS(half, __half, ushort, unsigned short)
+CCU_HALF_BITS(bfloat16, __nv_bfloat16, short, short)
+CCU_HALF_BITS(bfloat16, __nv_bfloat16, ushort, unsigned short)
+
+CCU_SHARED_FUNCTION __half ccu_round_to_half(double x, ccu_rounding rounding) {
+  return __ushort_as_half((unsigned short)ccu_narrow(x, CCU_F16_FORMAT, rounding, 0));
+}
+CCU_SHARED_FUNCTION __nv_bfloat16 ccu_round_to_bfloat16(double x, ccu_rounding rounding) {
+  return __ushort_as_bfloat16((unsigned short)ccu_narrow(x, CCU_BF16_FORMAT, rounding, 0));
+}
+
+/* Where the GPU has an instruction, a cast gives it. */
+#ifdef __NVPTX__
+#define CCU_CAST_OR(cast, software) cast
+#else
+#define CCU_CAST_OR(cast, software) software
+#endif
+
+CCU_SHARED_FUNCTION float __half2float(__half x) {
+  return CCU_CAST_OR(x, ccu_widen(__half_as_ushort(x), CCU_F16_FORMAT));
+}
+CCU_SHARED_FUNCTION float __bfloat162float(__nv_bfloat16 x) {
+  const uint32_t bits = (uint32_t)__bfloat16_as_ushort(x) << 16;
+  float wide;
+  __builtin_memcpy(&wide, &bits, sizeof wide);
+  return wide;
+}
+
+#define CCU_HALF_CONVERSIONS(name, T, T2)                                                          \
+  CCU_SHARED_FUNCTION T __float2##name(float x) {                                                  \
+    return CCU_CAST_OR((T)x, ccu_round_to_##name(x, CCU_ROUND_rn));                                \
+  }                                                                                                \
+  CCU_SHARED_FUNCTION T __float2##name##_rn(float x) { return __float2##name(x); }                 \
+  CCU_SHARED_FUNCTION T __float2##name##_rz(float x) {                                             \
+    return ccu_round_to_##name(x, CCU_ROUND_rz);                                                   \
+  }                                                                                                \
+  CCU_SHARED_FUNCTION T __float2##name##_ru(float x) {                                             \
+    return ccu_round_to_##name(x, CCU_ROUND_ru);                                                   \
+  }                                                                                                \
+  CCU_SHARED_FUNCTION T __float2##name##_rd(float x) {                                             \
+    return ccu_round_to_##name(x, CCU_ROUND_rd);                                                   \
+  }                                                                                                \
+  CCU_SHARED_FUNCTION T __double2##name(double x) { return ccu_round_to_##name(x, CCU_ROUND_rn); } \
+  CCU_SHARED_FUNCTION T2 make_##name##2(T x, T y) {                                                \
+    const T2 pair = {x, y};                                                                        \
+    return pair;                                                                                   \
+  }                                                                                                \
+  CCU_SHARED_FUNCTION T2 __halves2##name##2(T x, T y) { return make_##name##2(x, y); }             \
+  CCU_SHARED_FUNCTION T2 __##name##2##name##2(T x) { return make_##name##2(x, x); }                \
+  CCU_SHARED_FUNCTION T2 __floats2##name##2_rn(float x, float y) {                                 \
+    return CCU_CAST_OR(                                                                            \
+        __builtin_convertvector(((float __attribute__((ext_vector_type(2)))){x, y}), T2),          \
+        make_##name##2(__float2##name(x), __float2##name(y)));                                     \
+  }                                                                                                \
+  CCU_SHARED_FUNCTION T2 __float2##name##2_rn(float x) { return __floats2##name##2_rn(x, x); }     \
+  CCU_SHARED_FUNCTION T2 __float22##name##2_rn(float2 v) {                                         \
+    return __floats2##name##2_rn(v.x, v.y);                                                        \
+  }                                                                                                \
+  CCU_SHARED_FUNCTION float2 __##name##22float2(T2 v) {                                            \
+    return make_float2(__##name##2float(v.x), __##name##2float(v.y));                              \
+  }
+CCU_HALF_CONVERSIONS(half, __half, __half2)
+CCU_HALF_CONVERSIONS(bfloat16, __nv_bfloat16, __nv_bfloat162)
+
+#endif
