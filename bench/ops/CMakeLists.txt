@@ -1,0 +1,11 @@
+ccuda_add_benchmark(rows rows_bench.c)
+
+set(peer ${CMAKE_CURRENT_BINARY_DIR}/cub_peer.o)
+add_custom_command(OUTPUT ${peer}
+  COMMAND ${CCUDA_NVCC} -x cu -O3 -arch=${CCUDA_BENCH_ARCH} -DCCCL_DISABLE_NVTX -Xcompiler -fPIC
+          -c -o ${peer} ${CMAKE_CURRENT_SOURCE_DIR}/cub_peer.cpp
+  DEPENDS cub_peer.cpp cub_peer.h VERBATIM)
+cmake_path(GET CCUDA_TOOLKIT_HEADERS PARENT_PATH toolkit)
+find_library(CCUDA_STATIC_RUNTIME cudart_static HINTS ${toolkit} PATH_SUFFIXES lib64 lib REQUIRED)
+ccuda_add_benchmark(sum sum_bench.c ${peer})
+target_link_libraries(sum_bench PRIVATE ${CCUDA_STATIC_RUNTIME} stdc++ ${CMAKE_DL_LIBS} rt)
