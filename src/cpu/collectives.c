@@ -1,5 +1,5 @@
 /* What a kernel's threads wait for: barriers, warp operations and each other. */
-#include "cpu/scheduler.h"
+#include "cpu/async.h"
 
 #include <stdio.h>
 
@@ -17,7 +17,7 @@ static unsigned lanes_below(unsigned end, unsigned first) {
 }
 
 /* Until now the block ran as a plain loop, so all threads before this one have returned. */
-static ccu_resident *begin_wait(ccu_cpu_block *block, unsigned thread) {
+ccu_resident *ccu_begin_wait(ccu_cpu_block *block, unsigned thread) {
   ccu_resident *resident = (ccu_resident *)block;
   if (block->has_waited) return resident;
   block->has_waited = true;
@@ -26,7 +26,7 @@ static ccu_resident *begin_wait(ccu_cpu_block *block, unsigned thread) {
   for (unsigned first = 0; first < block->threads; first += CCU_WARP_SIZE) {
     ccu_warp *warp = &resident->warps[first / CCU_WARP_SIZE];
     warp->live = lanes_below(block->threads, first) & ~lanes_below(thread, first);
-    warp->waiting = warp->converging = warp->released = 0;
+    warp->waiting = warp->converging = warp->released = warp->at_cluster_barrier = 0;
   }
   return resident;
 }
@@ -42,13 +42,9 @@ static void open_if_complete(ccu_resident *resident, ccu_barrier *barrier) {
   *barrier = (ccu_barrier){0};
 }
 
-static unsigned barrier(ccu_cpu_block *block, unsigned thread, unsigned id, unsigned count,
-                        int vote, int wait) {
-  ccu_resident *resident = begin_wait(block, thread);
+static inline unsigned arrive(ccu_resident *resident, unsigned id, unsigned count, int vote,
+                              int wait) {
   ccu_scheduler *scheduler = resident->scheduler;
-  if (id >= CCU_BARRIERS)
-    ccu_scheduler_fail(scheduler, CCU_ERROR_KERNEL, resident, &thread,
-                       "barriers are numbered 0 to 15");
   while (resident->used_barriers <= id)
     resident->barriers[resident->used_barriers++] = (ccu_barrier){0};
 
@@ -62,6 +58,20 @@ static unsigned barrier(ccu_cpu_block *block, unsigned thread, unsigned id, unsi
   open_if_complete(resident, barrier);
   if (wait) ccu_scheduler_wait(scheduler);
   return fiber->result;
+}
+
+static unsigned barrier(ccu_cpu_block *block, unsigned thread, unsigned id, unsigned count,
+                        int vote, int wait) {
+  ccu_resident *resident = ccu_begin_wait(block, thread);
+  if (id >= CCU_BARRIERS) ccu_thread_fail(resident, thread, "barriers are numbered 0 to 15");
+  if (count % CCU_WARP_SIZE)
+    ccu_thread_fail(resident, thread, "barrier %u is for %u threads, which is not a multiple of 32",
+                    id, count);
+  return arrive(resident, id, count, vote, wait);
+}
+
+void ccu_warpgroup_sync(ccu_resident *resident, unsigned warpgroup) {
+  arrive(resident, CCU_BARRIERS + warpgroup, CCU_WARPGROUP_THREADS, false, true);
 }
 
 /* Completes the operation that `member` waits in, if all its lanes have arrived. */
@@ -84,7 +94,7 @@ static void combine_if_complete(ccu_scheduler *scheduler, ccu_warp *warp,
 
 static void collective(ccu_cpu_block *block, unsigned thread, unsigned mask,
                        ccu_cpu_combine *combine, void *mine) {
-  ccu_resident *resident = begin_wait(block, thread);
+  ccu_resident *resident = ccu_begin_wait(block, thread);
   ccu_scheduler *scheduler = resident->scheduler;
   ccu_warp *warp = &resident->warps[thread / CCU_WARP_SIZE];
   const unsigned lane = thread % CCU_WARP_SIZE;
@@ -100,7 +110,7 @@ static void collective(ccu_cpu_block *block, unsigned thread, unsigned mask,
 }
 
 static void yield(ccu_cpu_block *block, unsigned thread) {
-  ccu_scheduler *scheduler = begin_wait(block, thread)->scheduler;
+  ccu_scheduler *scheduler = ccu_begin_wait(block, thread)->scheduler;
   ccu_fibers_push(&scheduler->polling, scheduler->current);
   ccu_scheduler_wait(scheduler);
 }
@@ -108,7 +118,7 @@ static void yield(ccu_cpu_block *block, unsigned thread) {
 /* After a yield every other lane has gone as far as it can. Lanes at an earlier site go first,
  * since they may yet come here, as the two sides of a branch meet again on the GPU. */
 static unsigned converge(ccu_cpu_block *block, unsigned thread, unsigned site) {
-  ccu_resident *resident = begin_wait(block, thread);
+  ccu_resident *resident = ccu_begin_wait(block, thread);
   ccu_warp *warp = &resident->warps[thread / CCU_WARP_SIZE];
   ccu_fiber *fiber = resident->scheduler->current;
   const unsigned me = bit(thread % CCU_WARP_SIZE);
@@ -136,12 +146,32 @@ static void fault(ccu_cpu_block *block, unsigned thread, const char *cause) {
   ccu_scheduler_fail(resident->scheduler, CCU_ERROR_KERNEL, resident, &thread, cause);
 }
 
+static void commit(ccu_cpu_block *block, unsigned thread, ccu_cpu_group group) {
+  (group == CCU_CPU_BULK_GROUP ? ccu_stores_commit
+                               : ccu_products_commit)(ccu_begin_wait(block, thread), thread);
+}
+
+static void complete(ccu_cpu_block *block, unsigned thread, ccu_cpu_group group, unsigned pending) {
+  (group == CCU_CPU_BULK_GROUP ? ccu_stores_complete : ccu_products_complete)(
+      ccu_begin_wait(block, thread), thread, pending);
+}
+
 const ccu_cpu_services ccu_cpu_services_table = {
     .barrier = barrier,
     .collective = collective,
     .yield = yield,
     .converge = converge,
     .fault = fault,
+    .cluster_arrive = ccu_cluster_arrive,
+    .cluster_wait = ccu_cluster_wait,
+    .cluster_map = ccu_cluster_map,
+    .mbarrier_init = ccu_mbarrier_init,
+    .mbarrier_arrive = ccu_mbarrier_arrive,
+    .mbarrier_test = ccu_mbarrier_test,
+    .copy = ccu_copy_start,
+    .product = ccu_product_start,
+    .commit = commit,
+    .complete = complete,
 };
 
 /* A thread that has returned counts as arrived wherever the others wait. */
@@ -163,8 +193,14 @@ void ccu_resident_report_deadlock(ccu_resident *resident) {
                                    resident->live);
   for (unsigned id = 0; id < resident->used_barriers && length < sizeof cause; id++)
     if (resident->barriers[id].arrived)
-      length += (size_t)snprintf(cause + length, sizeof cause - length, "; %u wait at barrier %u",
-                                 resident->barriers[id].arrived, id);
+      length += (size_t)snprintf(
+          cause + length, sizeof cause - length, "; %u wait %s %u", resident->barriers[id].arrived,
+          id < CCU_BARRIERS ? "at barrier" : "for the products of warpgroup", id % CCU_BARRIERS);
+  if (resident->cluster->waiters.first && length < sizeof cause)
+    length += (size_t)snprintf(cause + length, sizeof cause - length,
+                               "; some wait at the cluster's barrier");
+  if (length < sizeof cause)
+    length += ccu_mbarriers_describe(resident, cause + length, sizeof cause - length);
   for (unsigned w = 0; w * CCU_WARP_SIZE < resident->block.threads && length < sizeof cause; w++) {
     const ccu_warp *warp = &resident->warps[w];
     if (!warp->waiting) continue;

@@ -4,7 +4,6 @@
 
 enum {
   STACK_BYTES = 576 * 1024, /* a GPU thread's 512 KiB, and room for libc; touched only if used */
-  MAX_FIBERS = 24 * 1024,
   CACHE_LINE = 64,
   STAGGER_LINES = 61,
 };
@@ -16,8 +15,8 @@ static size_t reserved_count, made_count;
 
 bool ccu_fibers_reserve(size_t count, bool wait) {
   pthread_mutex_lock(&lock);
-  while (wait && reserved_count + count > MAX_FIBERS) pthread_cond_wait(&given_back, &lock);
-  const bool fits = reserved_count + count <= MAX_FIBERS;
+  while (wait && reserved_count + count > CCU_MAX_FIBERS) pthread_cond_wait(&given_back, &lock);
+  const bool fits = reserved_count + count <= CCU_MAX_FIBERS;
   if (fits) reserved_count += count;
   pthread_mutex_unlock(&lock);
   return fits;

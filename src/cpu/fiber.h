@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { CCU_MAX_FIBERS = 24 * 1024 };
+
 /* It lives at the top of its own stack. */
 typedef struct ccu_fiber {
   void *context;

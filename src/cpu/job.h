@@ -15,7 +15,7 @@ typedef struct ccu_job {
   unsigned dynamic_shared_bytes;
 
   uint64_t blocks, blocks_per_claim;
-  _Atomic uint64_t claimed;
+  _Atomic uint64_t claimed; /* in a launch with clusters, this and the share count those */
 
   _Atomic ccu_status status; /* whoever sets it first writes the message */
   char message[CCU_MESSAGE_BYTES];

@@ -1,7 +1,9 @@
 #include "cpu/scheduler.h"
 
+#include "cpu/async.h"
 #include "system/system.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -48,10 +50,22 @@ static _Noreturn void fail_for_memory(ccu_scheduler *scheduler) {
                      "the host ran out of memory for its threads");
 }
 
-static ccu_resident *spare_resident(ccu_scheduler *scheduler) {
-  for (ccu_resident *resident = scheduler->residents; resident; resident = resident->next)
-    if (!resident->running) return resident;
+void ccu_thread_fail(ccu_resident *resident, unsigned thread, const char *format, ...) {
+  char cause[CCU_MESSAGE_BYTES / 2];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(cause, sizeof cause, format, arguments);
+  va_end(arguments);
+  ccu_scheduler_fail(resident->scheduler, CCU_ERROR_KERNEL, resident, &thread, cause);
+}
 
+void *ccu_scheduler_alloc(ccu_scheduler *scheduler, size_t bytes) {
+  void *memory = calloc(1, bytes);
+  if (!memory) fail_for_memory(scheduler);
+  return memory;
+}
+
+static ccu_resident *new_resident(ccu_scheduler *scheduler, ccu_cluster *cluster, unsigned rank) {
   const ccu_job *job = scheduler->job;
   const size_t head = align_up(sizeof(ccu_resident)),
                fixed = align_up(job->kernel->cpu_shared_bytes);
@@ -65,67 +79,107 @@ static ccu_resident *spare_resident(ccu_scheduler *scheduler) {
                                     .grid = job->grid,
                                     .shared = memory + head,
                                     .dynamic_shared = memory + head + fixed,
-                                    .threads = job->block.x * job->block.y * job->block.z};
+                                    .threads = job->block.x * job->block.y * job->block.z,
+                                    .cluster = scheduler->cluster_size,
+                                    .cluster_rank = rank};
   resident->scheduler = scheduler;
-  resident->next = scheduler->residents;
-  return scheduler->residents = resident;
+  resident->cluster = cluster;
+  resident->async = (struct ccu_async){0};
+  return resident;
 }
 
-static bool claim_block(ccu_scheduler *scheduler, uint64_t *number) {
+static ccu_cluster *spare_cluster(ccu_scheduler *scheduler) {
+  for (ccu_cluster *cluster = scheduler->clusters; cluster; cluster = cluster->next)
+    if (!cluster->running) return cluster;
+  ccu_cluster *cluster = ccu_scheduler_alloc(scheduler, sizeof *cluster);
+  cluster->next = scheduler->clusters;
+  scheduler->clusters = cluster;
+  for (unsigned rank = 0; rank < scheduler->cluster_blocks; rank++)
+    cluster->blocks[rank] = new_resident(scheduler, cluster, rank);
+  return cluster;
+}
+
+static bool claim_cluster(ccu_scheduler *scheduler, uint64_t *number) {
   ccu_job *job = scheduler->job;
-  if (scheduler->next_block == scheduler->claim_end) {
-    const uint64_t first =
-        atomic_fetch_add_explicit(&job->claimed, job->blocks_per_claim, memory_order_relaxed);
-    if (first >= job->blocks || job->status) return false;
-    scheduler->next_block = first;
-    scheduler->claim_end =
-        job->blocks - first < job->blocks_per_claim ? job->blocks : first + job->blocks_per_claim;
+  if (scheduler->next_cluster == scheduler->claim_end) {
+    const uint64_t count = scheduler->cluster_count, share = job->blocks_per_claim;
+    const uint64_t first = atomic_fetch_add_explicit(&job->claimed, share, memory_order_relaxed);
+    if (first >= count || job->status) return false;
+    scheduler->next_cluster = first;
+    scheduler->claim_end = count - first < share ? count : first + share;
   }
-  *number = scheduler->next_block++;
+  *number = scheduler->next_cluster++;
   return true;
 }
 
-/* Makes the next block resident, if there is one and it can have its fibers. */
-static bool admit_block(ccu_scheduler *scheduler) {
-  if ((scheduler->running_count + 1) * scheduler->fibers_per_block > scheduler->reserved_fibers) {
-    if (scheduler->job->claimed >= scheduler->job->blocks ||
-        !ccu_fibers_reserve(scheduler->fibers_per_block, false))
+static uint3 index_in(dim3 size, uint64_t number) {
+  if (number < size.x) return (uint3){(unsigned)number, 0, 0};
+  const uint64_t row = number / size.x; /* NOLINT(clang-analyzer-core.DivideZero): sizes are >= 1 */
+  return (uint3){(unsigned)(number % size.x), (unsigned)(row % size.y), (unsigned)(row / size.y)};
+}
+
+static void start_cluster(ccu_scheduler *scheduler, ccu_cluster *cluster, uint64_t number) {
+  const dim3 size = scheduler->cluster_size;
+  const uint3 outer = index_in(scheduler->cluster_grid, number);
+  for (unsigned rank = 0; rank < scheduler->cluster_blocks; rank++) {
+    ccu_cpu_block *block = &cluster->blocks[rank]->block;
+    const uint3 inner = index_in(size, rank);
+    block->index =
+        (uint3){outer.x * size.x + inner.x, outer.y * size.y + inner.y, outer.z * size.z + inner.z};
+    block->started = 0;
+    block->next_thread = (uint3){0};
+    block->has_waited = false;
+    cluster->blocks[rank]->running = true;
+  }
+  cluster->running = scheduler->cluster_blocks;
+  scheduler->running_count++;
+  scheduler->starting = cluster->blocks[0];
+}
+
+/* Makes the next cluster resident, if there is one and it can have its fibers. */
+static bool admit_cluster(ccu_scheduler *scheduler) {
+  const size_t fibers = scheduler->fibers_per_cluster;
+  if ((scheduler->running_count + 1) * fibers > scheduler->reserved_fibers) {
+    if (scheduler->job->claimed >= scheduler->cluster_count || !ccu_fibers_reserve(fibers, false))
       return false;
-    scheduler->reserved_fibers += scheduler->fibers_per_block;
+    scheduler->reserved_fibers += fibers;
   }
   uint64_t number;
-  if (!claim_block(scheduler, &number)) return false;
-  ccu_resident *resident = spare_resident(scheduler);
-  ccu_cpu_block *block = &resident->block;
-  const uint64_t row = number / block->grid.x;
-  block->index = (uint3){(unsigned)(number % block->grid.x), (unsigned)(row % block->grid.y),
-                         (unsigned)(row / block->grid.y)};
-  block->started = 0;
-  block->next_thread = (uint3){0};
-  block->has_waited = false;
-  resident->running = true;
-  scheduler->running_count++;
-  scheduler->starting = resident;
+  if (!claim_cluster(scheduler, &number)) return false;
+  start_cluster(scheduler, spare_cluster(scheduler), number);
   return true;
+}
+
+static bool has_threads_to_start(ccu_scheduler *scheduler) {
+  const ccu_resident *resident = scheduler->starting;
+  if (!resident) return false;
+  if (resident->block.started < resident->block.threads) return true;
+  const unsigned next = resident->block.cluster_rank + 1;
+  scheduler->starting = next < scheduler->cluster_blocks ? resident->cluster->blocks[next] : NULL;
+  return scheduler->starting != NULL;
+}
+
+static void end_block(ccu_scheduler *scheduler, ccu_resident *resident) {
+  if (resident->block.has_waited) ccu_async_finish(resident);
+  resident->running = false;
+  scheduler->running_count -= --resident->cluster->running == 0;
 }
 
 /* The thread to resume, or NULL where a new one should start. Goes home when all is done. */
 static ccu_fiber *choose_next(ccu_scheduler *scheduler) {
   if (scheduler->woken.first) return ccu_fibers_pop(&scheduler->woken);
-  if (scheduler->starting &&
-      scheduler->starting->block.started < scheduler->starting->block.threads)
-    return NULL;
+  if (has_threads_to_start(scheduler)) return NULL;
   if (scheduler->polling.first) {
     if (++scheduler->fruitless_polls > POLLS_BEFORE_ADMITTING) {
       scheduler->fruitless_polls = 0;
       if (scheduler->job->status) go_home(scheduler); /* what they poll for may never come */
-      if (admit_block(scheduler)) return NULL;
+      if (admit_cluster(scheduler)) return NULL;
     }
     return ccu_fibers_pop(&scheduler->polling);
   }
-  for (ccu_resident *resident = scheduler->residents; resident; resident = resident->next)
-    if (resident->running) ccu_resident_report_deadlock(resident);
-  if (!admit_block(scheduler)) go_home(scheduler);
+  for (ccu_cluster *cluster = scheduler->clusters; cluster; cluster = cluster->next)
+    if (cluster->running) ccu_cluster_report_deadlock(cluster);
+  if (!admit_cluster(scheduler)) go_home(scheduler);
   return NULL;
 }
 
@@ -150,9 +204,8 @@ static void start_threads(void *argument) {
     const unsigned thread = scheduler->job->kernel->cpu_entry(&resident->block);
     scheduler->fruitless_polls = 0;
     if (resident->block.has_waited) ccu_resident_retire(resident, thread);
-    if (resident->block.has_waited && resident->live) continue;
-    resident->running = false;
-    scheduler->running_count--;
+    if (!resident->block.has_waited || !resident->live) end_block(scheduler, resident);
+    if (resident->cluster->has_arrivals) ccu_cluster_open_if_complete(resident->cluster);
   }
 }
 
@@ -176,18 +229,35 @@ void ccu_scheduler_wait(ccu_scheduler *scheduler) {
   switch_to(scheduler, next);
 }
 
+static void free_clusters(ccu_cluster *cluster) {
+  for (ccu_cluster *next; cluster; cluster = next) {
+    for (unsigned rank = 0; rank < CCU_MAX_CLUSTER_BLOCKS && cluster->blocks[rank]; rank++) {
+      ccu_async_discard(cluster->blocks[rank]);
+      free(cluster->blocks[rank]);
+    }
+    next = cluster->next;
+    free(cluster);
+  }
+}
+
 void ccu_job_work(ccu_job *job, bool is_helper) {
-  const size_t fibers = job->kernel->cpu_waits ? job->block.x * job->block.y * job->block.z : 1;
+  const dim3 size = job->cluster.x ? job->cluster : (dim3){1, 1, 1};
+  const unsigned blocks = size.x * size.y * size.z;
+  const size_t fibers =
+      job->kernel->cpu_waits ? blocks * job->block.x * job->block.y * job->block.z : 1;
   if (!ccu_fibers_reserve(fibers, !is_helper)) return;
-  ccu_scheduler scheduler = {.job = job, .fibers_per_block = fibers, .reserved_fibers = fibers};
+  ccu_scheduler scheduler = {
+      .job = job,
+      .fibers_per_cluster = fibers,
+      .reserved_fibers = fibers,
+      .cluster_size = size,
+      .cluster_grid = {job->grid.x / size.x, job->grid.y / size.y, job->grid.z / size.z},
+      .cluster_blocks = blocks,
+      .cluster_count = job->blocks / blocks};
   scheduler.current = new_fiber(&scheduler);
   if (scheduler.current) ccu_context_switch(&scheduler.home, scheduler.current->context);
   else if (!is_helper) set_failure(job, CCU_ERROR_KERNEL, "", "the host has no memory for a stack");
 
   ccu_fibers_give_back(scheduler.held, scheduler.reserved_fibers);
-  while (scheduler.residents) {
-    ccu_resident *resident = scheduler.residents;
-    scheduler.residents = resident->next;
-    free(resident);
-  }
+  free_clusters(scheduler.clusters);
 }

@@ -11,6 +11,27 @@ typedef struct ccu_cpu_block ccu_cpu_block;
  * passed, for each bit of `present`; lanes that have returned are absent. */
 typedef void ccu_cpu_combine(void *const *members, unsigned present);
 
+/* A copy by the tensor memory accelerator: a box of a tensor map, or else plain bytes. */
+typedef struct ccu_cpu_copy {
+  void *dst;
+  const void *src, *map; /* the map stands for whichever of the two is NULL */
+  unsigned bytes, rank;
+  int corner[5];
+  void *mbarrier;  /* NULL for a store, which joins the thread's bulk group */
+  unsigned blocks; /* a bit for each rank in the cluster that receives it; 0 for the caller's */
+} ccu_cpu_copy;
+
+/* One thread's part in a warpgroup's product. */
+typedef struct ccu_cpu_wgmma {
+  float *accumulator;
+  const uint32_t *a_registers; /* NULL where A is in shared memory */
+  uint64_t a, b;               /* descriptors */
+  unsigned n, type;
+  int a_transposed, b_transposed, accumulate;
+} ccu_cpu_wgmma;
+
+typedef enum ccu_cpu_group { CCU_CPU_BULK_GROUP, CCU_CPU_WGMMA_GROUP } ccu_cpu_group;
+
 /* `thread` is the caller's linear index in its block. Other threads may run during each call. */
 typedef struct ccu_cpu_services {
   /* Waits for `count` threads at barrier 0 to 15, or with a count of 0 for all that have not
@@ -26,6 +47,27 @@ typedef struct ccu_cpu_services {
   unsigned (*converge)(ccu_cpu_block *block, unsigned thread, unsigned site);
   /* Ends the launch with an error, and does not return. */
   void (*fault)(ccu_cpu_block *block, unsigned thread, const char *cause);
+
+  /* The two halves of the cluster's barrier. */
+  void (*cluster_arrive)(ccu_cpu_block *block, unsigned thread);
+  void (*cluster_wait)(ccu_cpu_block *block, unsigned thread);
+  /* Gives the place in block `rank` that matches one in the caller's shared memory. */
+  void *(*cluster_map)(ccu_cpu_block *block, unsigned thread, const void *shared, unsigned rank);
+
+  void (*mbarrier_init)(ccu_cpu_block *block, unsigned thread, void *mbarrier, unsigned count);
+  /* Adds to the bytes that the mbarrier of block `rank` expects, then arrives `count` times. */
+  void (*mbarrier_arrive)(ccu_cpu_block *block, unsigned thread, void *mbarrier, unsigned rank,
+                          unsigned count, unsigned bytes);
+  /* Gives whether the phase of that parity is complete. With `wait`, returns only once it is. */
+  int (*mbarrier_test)(ccu_cpu_block *block, unsigned thread, void *mbarrier, unsigned parity,
+                       int wait);
+
+  /* Asynchronous work, which is done only when something waits for it. */
+  void (*copy)(ccu_cpu_block *block, unsigned thread, const ccu_cpu_copy *copy);
+  void (*product)(ccu_cpu_block *block, unsigned thread, const ccu_cpu_wgmma *product);
+  void (*commit)(ccu_cpu_block *block, unsigned thread, ccu_cpu_group group);
+  /* Finishes all of the thread's groups but the latest `pending`. */
+  void (*complete)(ccu_cpu_block *block, unsigned thread, ccu_cpu_group group, unsigned pending);
 } ccu_cpu_services;
 
 struct ccu_cpu_block {
@@ -38,6 +80,8 @@ struct ccu_cpu_block {
   unsigned threads, started;
   uint3 next_thread; /* the index of thread number `started` */
   int has_waited;
+  dim3 cluster; /* its size in blocks; all 1 in a launch without clusters */
+  unsigned cluster_rank;
 };
 
 /* Runs the block's threads from `started` on, one after the other, and gives the number of the

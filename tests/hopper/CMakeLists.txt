@@ -1,0 +1,13 @@
+ccuda_add_device_test(cluster ARCH sm_90)
+ccuda_add_device_test(mbarrier ARCH sm_80 sm_90)
+ccuda_add_device_test(tma ARCH sm_90 sm_90a)
+ccuda_add_device_test(wgmma ARCH sm_90a)
+ccuda_add_host_test(hopper_misuse ARCH sm_90a)
+
+if(CCUDA_TOOLKIT_HEADERS)
+  add_library(tensor_abi_check OBJECT tensor_abi_check.c)
+  target_include_directories(tensor_abi_check PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(tensor_abi_check SYSTEM PRIVATE ${CCUDA_TOOLKIT_HEADERS})
+else()
+  ccuda_skip_test(tensor_abi "cuda.h was not found")
+endif()
