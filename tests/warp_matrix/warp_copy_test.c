@@ -1,11 +1,9 @@
 /* ldmatrix, stmatrix and cp.async. */
-#include "support/testing.h"
+#include "one_warp.h"
 
 #include "warp_copy.kernel.h"
 
 #include <string.h>
-
-static const ccu_launch one_warp = {.grid = {1}, .block = {32}};
 
 typedef union matrices {
   uint16_t rows[32][8];
@@ -52,11 +50,13 @@ static void check_move(int count, bool transposed, bool is_store) {
 }
 
 TEST(ldmatrix_and_stmatrix_have_the_documented_layout) {
+  need_sm_90();
   for (int count = 1; count <= 4; count *= 2)
     for (int form = 0; form < 4; form++) check_move(count, form & 1, form & 2);
 }
 
 TEST(cp_async_copies_its_size_and_fills_past_src_bytes_with_zeros) {
+  need_sm_90();
   static const size_t sizes[] = {4, 8, 16, 16};
   const matrices source = random_matrices();
   uint4 actual[32 * 8];
@@ -88,6 +88,7 @@ static matrices random_bf16(float values[256]) {
 }
 
 TEST(ldmatrix_feeds_mma) {
+  need_sm_90();
   float a[256], b[256], c[16 * 8];
   const matrices a_bits = random_bf16(a), b_bits = random_bf16(b);
   ccu_slice_uint4 left, right;

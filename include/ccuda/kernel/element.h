@@ -2,23 +2,24 @@
 #ifndef CCUDA_KERNEL_ELEMENT_H
 #define CCUDA_KERNEL_ELEMENT_H
 
+#include <ccuda/fp8.h>
 #include <ccuda/kernel/base.h>
 
 /* X(PTX's name, bits, C type of a register, C type of an element). Those below a byte are packed,
  * the first in the lowest bits. */
-#define CCU_ELEMENTS(X)           \
-  X(f16, 16, uint32_t, ccu_f16)   \
-  X(bf16, 16, uint32_t, ccu_bf16) \
-  X(tf32, 32, uint32_t, float)    \
-  X(f32, 32, float, float)        \
-  X(f64, 64, double, double)      \
-  X(e4m3, 8, uint32_t, uint8_t)   \
-  X(e5m2, 8, uint32_t, uint8_t)   \
-  X(s32, 32, int32_t, int32_t)    \
-  X(s8, 8, uint32_t, int8_t)      \
-  X(u8, 8, uint32_t, uint8_t)     \
-  X(s4, 4, uint32_t, uint8_t)     \
-  X(u4, 4, uint32_t, uint8_t)     \
+#define CCU_ELEMENTS(X)                \
+  X(f16, 16, uint32_t, __half)         \
+  X(bf16, 16, uint32_t, __nv_bfloat16) \
+  X(tf32, 32, uint32_t, float)         \
+  X(f32, 32, float, float)             \
+  X(f64, 64, double, double)           \
+  X(e4m3, 8, uint32_t, ccu_e4m3)       \
+  X(e5m2, 8, uint32_t, ccu_e5m2)       \
+  X(s32, 32, int32_t, int32_t)         \
+  X(s8, 8, uint32_t, int8_t)           \
+  X(u8, 8, uint32_t, uint8_t)          \
+  X(s4, 4, uint32_t, uint8_t)          \
+  X(u4, 4, uint32_t, uint8_t)          \
   X(b1, 1, uint32_t, uint8_t)
 
 #define CCU_ELEMENT_NAME(name, ...) CCU_ELEMENT_##name,
@@ -35,6 +36,18 @@ CCU_ELEMENTS(CCU_ELEMENT_TYPES)
 CCU_INTRINSIC unsigned ccu_element_bits(ccu_element type) {
   switch (type) { CCU_ELEMENTS(CCU_ELEMENT_BITS) } /* NOLINT(bugprone-branch-clone) */
   __builtin_unreachable();
+}
+
+/* Rounds to tf32's 10 bits of mantissa, ties away from zero. A product would cut the rest off. */
+CCU_NEEDS_SM_80 CCU_INTRINSIC float __float_to_tf32(float x) {
+#if CCU_GPU
+  uint32_t bits;
+  __asm__("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(x));
+#else
+  const uint32_t bits =
+      (CCU_BITS_AS(uint32_t, x) + (__builtin_isfinite(x) ? 0x1000 : 0)) & ~0x1fffu;
+#endif
+  return CCU_BITS_AS(float, bits);
 }
 
 #if !CCU_GPU
@@ -60,30 +73,18 @@ CCU_CPU_HELPER void ccu_element_set(void *array, size_t index, unsigned bits, ui
   else *first = (unsigned char)((*first & ~(((1u << bits) - 1) << shift)) | value << shift);
 }
 
-/* Placed in a float's bits, a half differs from its value by a power of two, subnormal or not. */
-CCU_CPU_HELPER float ccu_f16_bits_value(uint32_t bits) {
-  const uint32_t moved = (bits & 0x8000) << 16 | (bits & 0x7fff) << 13;
-  if ((bits & 0x7c00) == 0x7c00) return CCU_BITS_AS(float, moved | 0x7f800000);
-  return CCU_BITS_AS(float, moved) * 0x1p112f;
-}
-
-CCU_CPU_HELPER float ccu_e4m3_bits_value(uint32_t bits) {
-  if ((bits & 0x7f) == 0x7f) return __builtin_nanf("");
-  return ccu_f16_bits_value((bits & 0x80) << 8 | (bits & 0x7f) << 7) * 0x1p8f;
-}
-
 /* The value of array[index] as a tensor core sees it: of a tf32, only the top 19 bits count. */
 CCU_CPU_HELPER double ccu_element_read(const void *array, size_t index, ccu_element type) {
   const uint64_t wide = ccu_element_get(array, index, ccu_element_bits(type));
   const uint32_t bits = (uint32_t)wide;
   switch (type) {
-  case CCU_ELEMENT_f16: return ccu_f16_bits_value(bits);
+  case CCU_ELEMENT_f16: return ccu_widen(bits, CCU_F16_FORMAT);
   case CCU_ELEMENT_bf16: return CCU_BITS_AS(float, bits << 16);
   case CCU_ELEMENT_tf32: return CCU_BITS_AS(float, bits & 0xffffe000);
   case CCU_ELEMENT_f32: return CCU_BITS_AS(float, bits);
   case CCU_ELEMENT_f64: return CCU_BITS_AS(double, wide);
-  case CCU_ELEMENT_e4m3: return ccu_e4m3_bits_value(bits);
-  case CCU_ELEMENT_e5m2: return ccu_f16_bits_value(bits << 8);
+  case CCU_ELEMENT_e4m3: return ccu_widen(bits, ccu_fp8_format(__NV_E4M3));
+  case CCU_ELEMENT_e5m2: return ccu_widen(bits, ccu_fp8_format(__NV_E5M2));
   case CCU_ELEMENT_s32: return (int32_t)bits;
   case CCU_ELEMENT_s8: return (int8_t)bits;
   case CCU_ELEMENT_s4: return (int)(bits ^ 8) - 8;
@@ -91,22 +92,10 @@ CCU_CPU_HELPER double ccu_element_read(const void *array, size_t index, ccu_elem
   }
 }
 
-/* Rounds to the nearest half, ties to even. */
-CCU_CPU_HELPER uint16_t ccu_f16_bits_of(double value) {
-  const uint16_t sign = __builtin_signbit(value) ? 0x8000 : 0;
-  const double size = __builtin_fabs(value);
-  if (__builtin_isnan(value)) return 0x7fff;
-  if (size >= 65520) return sign | 0x7c00;
-  /* Adding `pivot` leaves the rounded count of a half's last places in the sum's lowest bits. */
-  const uint64_t exponent = CCU_BITS_AS(uint64_t, __builtin_fmax(size, 0x1p-14)) >> 52;
-  const double pivot = CCU_BITS_AS(double, (exponent + 42) << 52);
-  const uint64_t places = CCU_BITS_AS(uint64_t, size + pivot) & 0xfff;
-  return sign | (uint16_t)(((exponent - (1023 - 14)) << 10) + places);
-}
-
 /* Writes an accumulator, which is f16, f32, f64 or s32. An integer wraps. */
 CCU_CPU_HELPER void ccu_element_write(void *array, size_t index, ccu_element type, double value) {
-  const uint64_t bits = type == CCU_ELEMENT_f16   ? ccu_f16_bits_of(value)
+  const uint64_t bits = type == CCU_ELEMENT_f16
+                            ? ccu_narrow(value, CCU_F16_FORMAT, CCU_ROUND_rn, false)
                         : type == CCU_ELEMENT_f32 ? CCU_BITS_AS(uint32_t, (float)value)
                         : type == CCU_ELEMENT_f64 ? CCU_BITS_AS(uint64_t, value)
                                                   : (uint64_t)(int64_t)value;

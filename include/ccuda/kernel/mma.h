@@ -80,23 +80,12 @@ CCU_MMA_FRAGMENT(c, 16, 8, s32)
   X(16, 32, u8, s8, s32, 4, 2, 4, 80)     \
   X(16, 32, u8, u8, s32, 4, 2, 4, 80)
 
-#if CCU_GPU
-#define CCU_MMA_BODY(m, k, A, B, C, a_count, b_count, c_count)                               \
-  __asm__ volatile("mma.sync.aligned.m" #m "n8k" #k ".row.col." #C "." #A "." #B "." #C      \
-                   " " CCU_LIST(c_count, ccu_c) ", " CCU_LIST(a_count, ccu_a) ", " CCU_LIST( \
-                       b_count, ccu_b) ", " CCU_LIST(c_count, ccu_c) ";"                     \
-                   : CCU_OPERANDS(c_count, ccu_c, "+" CCU_CONSTRAINT_##C, c.reg)             \
-                   : CCU_OPERANDS(a_count, ccu_a, CCU_INPUT_CONSTRAINT_##C, a.reg),          \
-                     CCU_OPERANDS(b_count, ccu_b, CCU_INPUT_CONSTRAINT_##C, b.reg))
-#else
-#define CCU_MMA_BODY(...) CCU_CPU_PRODUCT(a, b, c)
-#endif
-
-#define CCU_MMA(m, k, A, B, C, a_count, b_count, c_count, sm)                       \
-  CCU_NEEDS_SM_##sm CCU_INTRINSIC ccu_mma_c##m##x8_##C ccu_mma(                     \
-      ccu_mma_a##m##x##k##_##A a, ccu_mma_b##k##x8_##B b, ccu_mma_c##m##x8_##C c) { \
-    CCU_MMA_BODY(m, k, A, B, C, a_count, b_count, c_count);                         \
-    return c;                                                                       \
+#define CCU_MMA(m, k, A, B, C, a_count, b_count, c_count, sm)                                      \
+  CCU_NEEDS_SM_##sm CCU_INTRINSIC ccu_mma_c##m##x8_##C ccu_mma(                                    \
+      ccu_mma_a##m##x##k##_##A a, ccu_mma_b##k##x8_##B b, ccu_mma_c##m##x8_##C c) {                \
+    CCU_PRODUCT("mma.sync.aligned.m" #m "n8k" #k ".row.col." #C "." #A "." #B "." #C, false, A, B, \
+                C, a_count, b_count, c_count);                                                     \
+    return c;                                                                                      \
   }
 CCU_MMA_SHAPES(CCU_MMA)
 
