@@ -41,6 +41,8 @@ static void move_to_space(ccu_ir *ir, const ccu_symbol *variable, int space) {
 static void place_variables(ccu_ir *ir) {
   CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
     if (symbol->is_function) continue;
+    if (!symbol->is_defined && ccu_starts_with(symbol->name, CCU_FAULT_PREFIX))
+      ir->lines[symbol->line] = ccu_format(ir->build, "@%s = global i64 0, align 8", symbol->name);
     const bool is_shared = ccu_symbol_is_shared(ir, symbol);
     if (is_shared || !ccu_symbol_has(ir, symbol, " global ")) ccu_make_private(ir, symbol);
     if (is_shared) move_to_space(ir, symbol, SHARED_SPACE);
@@ -107,10 +109,26 @@ static void check_no_function_is_missing(ccu_build *build, const char *ptx) {
   }
 }
 
+/* bench/kernels measures these against nvcc. */
 static void add_tuning(ccu_build *build, ccu_strings *flags) {
   static const char *const options[] = {
+      /* A call hides that a pointer is to shared memory, and puts arrays on the stack. */
       "-inline-threshold=10000",
+      /* Loops of a known length unroll whole, which keeps their arrays in registers. */
+      "-unroll-threshold=1000",
+      /* Other loops unroll four times, so that their loads are in flight together. ptxas would
+       * first peel an iteration, which waits for memory on its own. */
+      "-unroll-runtime=true",
+      "-unroll-max-count=4",
+      "-unroll-partial-threshold=300",
+      /* That includes short ones, such as a block's loop over a tile. */
+      "-unroll-max-upperbound=1",
+      /* It leaves out those whose length costs a division, such as grid-stride loops. */
+      "-scev-cheap-expansion-budget=8",
   };
+  /* libdevice asks this, and nvcc says yes. */
+  if (build->clang_major > 20)
+    ccu_strings_add_all(build, flags, "-mllvm", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1", NULL);
   for (size_t i = 0; i < sizeof options / sizeof *options; i++)
     ccu_strings_add_all(build, flags, "-mllvm", options[i], NULL);
 }
