@@ -26,7 +26,8 @@ endif()
 
 # ASan and TSan lose track of the stack when fibers switch, and abandoned fibers leave its shadow
 # poisoned. UBSan still covers these.
-set_source_files_properties(cpu/scheduler.c cpu/collectives.c cpu/fiber.c system/stack.c
+set_source_files_properties(cpu/scheduler.c cpu/collectives.c cpu/fiber.c cpu/cluster.c
+                            cpu/mbarrier.c cpu/tma.c cpu/wgmma.c system/stack.c
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
 
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>")

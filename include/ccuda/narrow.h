@@ -3,13 +3,7 @@
 #ifndef CCUDA_NARROW_H
 #define CCUDA_NARROW_H
 
-#include <stdint.h>
-
-#ifdef __CUDACC__
-#define CCU_SHARED_FUNCTION static inline __attribute__((always_inline, nodebug, unused))
-#else
-#define CCU_SHARED_FUNCTION static inline __attribute__((unused))
-#endif
+#include <ccuda/types.h>
 
 /* In the order of C's FLT_ROUNDS. */
 typedef enum ccu_rounding { CCU_ROUND_rz, CCU_ROUND_rn, CCU_ROUND_ru, CCU_ROUND_rd } ccu_rounding;

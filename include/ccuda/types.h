@@ -15,6 +15,13 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #endif
 
+/* For functions that both sides have. */
+#ifdef __CUDACC__
+#define CCU_SHARED_FUNCTION static inline __attribute__((always_inline, nodebug, unused))
+#else
+#define CCU_SHARED_FUNCTION static inline __attribute__((unused))
+#endif
+
 /* 16-bit floats as the host stores them. Kernels call them __half and __nv_bfloat16. */
 typedef struct ccu_f16 {
   uint16_t bits;
@@ -49,23 +56,22 @@ typedef struct ccu_bf16 {
   name##3;                                                                               \
   typedef struct __align__(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; } \
   name##4;                                                                               \
-  CCU_VECTOR_MAKER name##1 make_##name##1(T x) {                                         \
+  CCU_SHARED_FUNCTION name##1 make_##name##1(T x) {                                      \
     name##1 v = {x};                                                                     \
     return v;                                                                            \
   }                                                                                      \
-  CCU_VECTOR_MAKER name##2 make_##name##2(T x, T y) {                                    \
+  CCU_SHARED_FUNCTION name##2 make_##name##2(T x, T y) {                                 \
     name##2 v = {x, y};                                                                  \
     return v;                                                                            \
   }                                                                                      \
-  CCU_VECTOR_MAKER name##3 make_##name##3(T x, T y, T z) {                               \
+  CCU_SHARED_FUNCTION name##3 make_##name##3(T x, T y, T z) {                            \
     name##3 v = {x, y, z};                                                               \
     return v;                                                                            \
   }                                                                                      \
-  CCU_VECTOR_MAKER name##4 make_##name##4(T x, T y, T z, T w) {                          \
+  CCU_SHARED_FUNCTION name##4 make_##name##4(T x, T y, T z, T w) {                       \
     name##4 v = {x, y, z, w};                                                            \
     return v;                                                                            \
   }
-#define CCU_VECTOR_MAKER static inline __attribute__((always_inline, unused))
 
 CCU_VECTOR_FAMILIES(CCU_DEFINE_VECTORS)
 

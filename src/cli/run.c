@@ -94,7 +94,7 @@ static void link_program(const arguments *arguments, const char *clang, const wo
       build_folder,
       "-I",
       include,
-      "-idirafter",
+      "-isystem",
       format("%s/ccuda/compat", include),
       "-o",
       program,

@@ -6,6 +6,9 @@
 
 enum { CCU_MAX_ANNOTATION_VALUES = 3, CCU_MAX_SHARED_ALIGNMENT = 1024 };
 
+/* Variables that kernel/debug.h declares and the compiler defines. */
+#define CCU_FAULT_PREFIX "ccu_fault_"
+
 #define CCU_STATIC_SHARED "section \"ccuda.shared\""
 #define CCU_DYNAMIC_SHARED "section \"ccuda.dynamic\""
 

@@ -38,7 +38,8 @@ struct ccu_build {
   jmp_buf on_error;
   void *allocations;
   ccu_text log;
-  ccu_text unfolded; /* clang's complaints about sizes that C++ takes for constants */
+  ccu_text unfolded;         /* clang's complaints about sizes that C++ takes for constants */
+  bool needs_whole_language; /* a run with only its basics has failed */
   ccu_strings inputs;
   struct ccu_tokens *sources; /* the user's files among the inputs */
   size_t source_count;

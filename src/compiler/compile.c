@@ -66,10 +66,10 @@ static void compile_object(ccu_build *build, const char *launchers, const char *
   ccu_strings flags = ccu_cpu_flags(build);
   CCU_EACH (flag, options->flags, options->flag_count) ccu_strings_add(build, &flags, *flag);
   const char *said, *output = ccu_build_path(build, "kernel.o");
-  ccu_strings_add_all(build, &flags, "-w", "-std=gnu23", "-I", options->include_folder,
-                      "-idirafter", ccu_format(build, "%s/ccuda/compat", options->include_folder),
-                      "-Xclang", "-mlink-builtin-bitcode", "-Xclang", cpu_form, "-Xclang",
-                      "-main-file-name", "-Xclang", "launchers.c", "-c", "-o", output,
+  ccu_strings_add_all(build, &flags, "-w", "-std=gnu23", "-I", options->include_folder, "-isystem",
+                      ccu_format(build, "%s/ccuda/compat", options->include_folder), "-Xclang",
+                      "-mlink-builtin-bitcode", "-Xclang", cpu_form, "-Xclang", "-main-file-name",
+                      "-Xclang", "launchers.c", "-c", "-o", output,
                       ccu_build_write(build, "launchers.c", launchers), NULL);
   const bool succeeded = ccu_clang_try(build, &flags, &said);
   ccu_text_add(&build->log, said);

@@ -70,10 +70,11 @@ static void find_obstacle(ccu_ir *ir, ccu_kernel *kernel) {
   ccu_ir_reach(ir, ccu_ir_find(ir, kernel->name));
   if (!marker || !marker->reached) return;
   const ccu_location where = ccu_line_location(ir, marker->reached_at);
-  kernel->cpu_obstacle = ccu_format(ir->build,
-                                    "the kernel '%s' has inline PTX (%s:%u), which the CPU cannot "
-                                    "run; give it a branch under #ifdef __CCUDA_CPU__",
-                                    kernel->name, where.file, where.line);
+  kernel->cpu_obstacle =
+      ccu_format(ir->build,
+                 "the kernel '%s' has inline PTX or a tcgen05 call (%s:%u), which the CPU cannot "
+                 "run; give it a branch under #ifdef __CCUDA_CPU__",
+                 kernel->name, where.file, where.line);
 }
 
 /* Calls to the helpers appear only when the IR is lowered, too late to keep them alive. */
@@ -95,6 +96,23 @@ static void keep_half_helpers(ccu_ir *ir, const ccu_interface *interface) {
       &ir->appendix,
       "@llvm.compiler.used = appending global [%zu x ptr] [%s], section \"llvm.metadata\"\n", count,
       helpers.data);
+}
+
+static void list_constants(ccu_ir *ir) {
+  const ccu_symbol *list = ccu_ir_find(ir, "ccu_cpu_constants");
+  if (!list) return;
+  ccu_text entries = {.build = ir->build};
+  size_t count = 1;
+  CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
+    if (symbol->is_function || !ccu_annotation_find(ir, symbol, "ccuda.constant", NULL)) continue;
+    ccu_text_printf(&entries, "{ptr, i64} {ptr @%s, i64 %zu}, ", symbol->name,
+                    ccu_symbol_bytes(ir, symbol));
+    count++;
+  }
+  ir->lines[list->line] = ccu_format(
+      ir->build,
+      "@%s = internal constant [%zu x {ptr, i64}] [%s{ptr, i64} zeroinitializer], align 16",
+      list->name, count, ccu_text_string(&entries));
 }
 
 static void add_variable_table(ccu_ir *ir, const ccu_interface *interface) {
@@ -122,6 +140,7 @@ const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
     kernel->cpu_waits = ccu_ir_find(ir, kernel->name)->marked;
   ccu_drop_restrict_from_marked(ir, interface, false);
   keep_half_helpers(ir, interface);
+  list_constants(ir);
   add_variable_table(ir, interface);
   CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
     if (!ccu_starts_with(symbol->name, CCU_CPU_ENTRY_PREFIX)) ccu_make_private(ir, symbol);

@@ -55,10 +55,9 @@ static void add_language(ccu_build *build, ccu_strings *flags, const ccu_target 
       "-Wno-gnu-folding-constant", "-Wno-duplicate-decl-specifier", "-Wno-static-in-inline",
       "-Wno-static-local-in-inline", NULL);
   if (target->variant)
-    ccu_strings_add(build, flags,
-                    ccu_format(build, "-D__CUDA_ARCH_FAMILY_SPECIFIC__=%d0", target->sm));
-  if (target->variant == 'a')
-    ccu_strings_add_all(build, flags, ccu_format(build, "-D__CUDA_ARCH_SPECIFIC__=%d0", target->sm),
+    ccu_strings_add_all(build, flags,
+                        ccu_format(build, "-D__CUDA_ARCH_FAMILY_SPECIFIC__=%d0", target->sm),
+                        ccu_format(build, "-D__CUDA_ARCH_SPECIFIC__=%d0", target->sm),
                         ccu_format(build, "-D__CUDA_ARCH_FEAT_SM%d_ALL=1", target->sm), NULL);
   CCU_EACH (flag, build->options->flags, build->options->flag_count)
     ccu_strings_add(build, flags, *flag);
@@ -98,6 +97,7 @@ static bool try_emit(ccu_build *build, const char **said, const ccu_strings *com
   ccu_strings flags = {0};
   CCU_EACH (flag, common->items, common->count) ccu_strings_add(build, &flags, *flag);
   add_remaps(build, &flags, contents);
+  if (!build->needs_whole_language) ccu_strings_add(build, &flags, "-DCCU_BASICS_ONLY");
   const char *headers = ccu_build_write(build, "headers.txt", "");
   ccu_strings_add_all(build, &flags, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes",
                       "-Xclang", "-debug-info-kind=standalone", "-Xclang", "-sys-header-deps",
@@ -120,16 +120,19 @@ static bool differ(const ccu_strings *before, const ccu_strings *after) {
   return false;
 }
 
-/* A run can show that more must be rewritten: a header not seen before, or a size to fold. */
+/* A run can show that more is needed: the whole language, or a rewrite of a header not seen before
+ * or of a size. */
 static ccu_ir *emit(ccu_build *build, const ccu_strings *flags, const char *ending) {
   const char *said;
-  bool succeeded;
+  bool succeeded, lacked_language;
   ccu_strings given, needed = ccu_sources_rewrite(build, ending);
   do {
     given = needed;
     succeeded = try_emit(build, &said, flags, &given);
     needed = ccu_sources_rewrite(build, ending);
-  } while (differ(&given, &needed));
+    lacked_language = !succeeded && !build->needs_whole_language;
+    build->needs_whole_language |= lacked_language;
+  } while (lacked_language || differ(&given, &needed));
   ccu_text_add(&build->log, said);
   if (succeeded)
     return ccu_ir_read(build, ccu_build_read(build, ccu_build_path(build, "parsed.ll")).data);

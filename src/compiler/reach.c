@@ -48,7 +48,8 @@ static void check_function(const ccu_ir *ir, const ccu_symbol *function, ccu_ker
 
 static void note_variable(const ccu_ir *ir, const ccu_interface *interface,
                           const ccu_symbol *variable, ccu_kernel *kernel) {
-  if (!variable->is_defined && !ccu_symbol_has(ir, variable, CCU_DYNAMIC_SHARED))
+  if (!variable->is_defined && !ccu_symbol_has(ir, variable, CCU_DYNAMIC_SHARED) &&
+      !ccu_starts_with(variable->name, CCU_FAULT_PREFIX))
     ccu_build_fail(ir->build, ccu_line_location(ir, variable->reached_at),
                    "the kernel '%s' uses '%s', which is not defined in this file or in a header",
                    kernel->name, variable->name);

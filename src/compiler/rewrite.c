@@ -39,23 +39,29 @@ const char *ccu_shared_spellings(ccu_build *build, const ccu_tokens *files, size
   return words.data;
 }
 
+static bool is_character(const ccu_token *token) {
+  return *token->text == '\'' && token->length > 2 &&
+         (token->length == 3 || token->text[1] == '\\');
+}
+
 void ccu_rewrite_cuda_spellings(ccu_build *build, ccu_tokens *tokens, const char *shared) {
-  bool after_extern = false, in_directive = false;
+  ccu_token *storage = NULL; /* the `extern` or `static` of the declaration so far */
+  bool in_directive = false;
   CCU_EACH (token, tokens->items, tokens->count) {
-    if (token->starts_line) {
-      after_extern &= !in_directive;
-      in_directive = ccu_token_is(token, "#");
-    }
-    if (ccu_token_is_one_of(token, " ; { } ")) after_extern = false;
-    if (ccu_token_is(token, "extern")) {
-      after_extern = true;
-      if (ccu_token_is(token + 1, "\"C\"")) drop_linkage(build, token);
-    }
-    const bool before_extern = ccu_token_is(token + 1, "extern") && !token[1].starts_line;
-    if ((after_extern || before_extern) && ccu_token_is_one_of(token, shared))
+    if ((token->starts_line && in_directive) || ccu_token_is_one_of(token, " ; { } "))
+      storage = NULL;
+    if (token->starts_line) in_directive = ccu_token_is(token, "#");
+    if (ccu_token_is_one_of(token, " extern static ")) storage = token;
+    else if (ccu_token_is_one_of(token + 1, " extern static ") && !token[1].starts_line)
+      storage = token + 1;
+
+    if (ccu_token_is(token, "extern") && ccu_token_is(token + 1, "\"C\""))
+      drop_linkage(build, token);
+    if (storage && ccu_token_is(storage, "extern") && ccu_token_is_one_of(token, shared))
       token->replacement = "__dshared_";
-    if (ccu_token_is(token, "sizeof") && ccu_token_is(token + 1, "(") && *token[2].text == '\'' &&
-        token[2].length > 2 && (token[2].length == 3 || token[2].text[1] == '\\') &&
+    if (storage && ccu_token_is(storage, "static") && ccu_token_is(token, "__global__"))
+      blank(build, storage);
+    if (ccu_token_is(token, "sizeof") && ccu_token_is(token + 1, "(") && is_character(token + 2) &&
         ccu_token_is(token + 3, ")"))
       token[2].replacement = "char";
   }

@@ -7,7 +7,7 @@
 /* A list for ccu_token_is_one_of: __shared__, and the macros that stand for just that. */
 const char *ccu_shared_spellings(ccu_build *build, const ccu_tokens *files, size_t file_count);
 
-/* extern "C", extern __shared__, and the size of a character literal. */
+/* extern "C", extern __shared__, static __global__, and the size of a character literal. */
 void ccu_rewrite_cuda_spellings(ccu_build *build, ccu_tokens *tokens, const char *shared);
 
 /* Turns inline PTX into a marker, since the CPU's compiler would reject its constraints. */

@@ -4,37 +4,15 @@
 #include <string.h>
 
 #define TARGET(sm, ptx, clang) {"sm_" #sm, sm, 0, ptx, clang}
+#define EXACTLY(sm, ptx, clang) {"sm_" #sm "a", sm, 'a', ptx, clang}
 
 static const ccu_target known[] = {
-    TARGET(52, 62, 20),
-    TARGET(53, 62, 20),
-    TARGET(60, 62, 20),
-    TARGET(61, 62, 20),
-    TARGET(62, 62, 20),
-    TARGET(70, 78, 20),
-    TARGET(72, 78, 20),
-    TARGET(75, 78, 20),
-    TARGET(80, 78, 20),
-    TARGET(86, 78, 20),
-    TARGET(87, 78, 20),
-    TARGET(89, 84, 20),
-    TARGET(90, 84, 20),
-    {"sm_90a", 90, 'a', 84, 20},
-    TARGET(100, 86, 20),
-    {"sm_100f", 100, 'f', 88, 21},
-    {"sm_100a", 100, 'a', 86, 20},
-    TARGET(103, 88, 21),
-    {"sm_103f", 103, 'f', 88, 21},
-    {"sm_103a", 103, 'a', 88, 21},
-    TARGET(110, 90, 22),
-    {"sm_110f", 110, 'f', 90, 22},
-    {"sm_110a", 110, 'a', 90, 22},
-    TARGET(120, 87, 20),
-    {"sm_120f", 120, 'f', 88, 21},
-    {"sm_120a", 120, 'a', 87, 20},
-    TARGET(121, 88, 21),
-    {"sm_121f", 121, 'f', 88, 21},
-    {"sm_121a", 121, 'a', 88, 21},
+    TARGET(52, 62, 20),  TARGET(53, 62, 20),   TARGET(60, 62, 20),  TARGET(61, 62, 20),
+    TARGET(62, 62, 20),  TARGET(70, 78, 20),   TARGET(72, 78, 20),  TARGET(75, 78, 20),
+    TARGET(80, 78, 20),  TARGET(86, 78, 20),   TARGET(87, 78, 20),  TARGET(89, 84, 20),
+    TARGET(90, 84, 20),  EXACTLY(90, 84, 20),  TARGET(100, 86, 20), EXACTLY(100, 87, 20),
+    TARGET(103, 88, 21), EXACTLY(103, 88, 21), TARGET(110, 90, 22), EXACTLY(110, 90, 22),
+    TARGET(120, 87, 20), EXACTLY(120, 87, 20), TARGET(121, 88, 21), EXACTLY(121, 88, 21),
 };
 enum { KNOWN_COUNT = sizeof known / sizeof *known, SM_90A = 13 };
 _Static_assert((int)KNOWN_COUNT <= (int)CCU_MAX_TARGETS, "a list without repeats must fit");

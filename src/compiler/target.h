@@ -7,7 +7,7 @@
 typedef struct ccu_target {
   const char *name;
   int sm;
-  char variant; /* 'a': only this GPU; 'f': its family; 0: it and all later ones */
+  char variant; /* 'a': only this GPU; 0: it and all later ones */
   int ptx;      /* pinned to the lowest with the target's features, so that old drivers load it */
   int clang;    /* the first that knows it */
 } ccu_target;

@@ -12,7 +12,7 @@ typedef struct bare_type {
   ccu_record record;
   ccu_record innermost_typedef;
   const char *standard_name; /* such as size_t, if it was spelled so */
-  bool is_const;
+  bool is_const, is_single;
 } bare_type;
 
 static bool has_tag(ccu_record type, const char *tag) { return ccu_record_has(type, "tag", tag); }
@@ -39,6 +39,7 @@ static bare_type strip(const ccu_ir *ir, ccu_record type, bool into_arrays) {
       const char *name = ccu_record_string(ir, type, "name");
       if (!bare.standard_name && is_standard_name(ir->build, name)) bare.standard_name = name;
       bare.innermost_typedef = type;
+      bare.is_single |= ccu_starts_with(name, "ccu_out_");
     } else if (into_arrays && is_array(type)) {
       bare.innermost_typedef = NULL;
     } else if (ccu_record_is(type, "DIDerivedType") ? is_pointer(type)
@@ -200,6 +201,7 @@ const char *ccu_describe_parameter(const ccu_ir *ir, ccu_record type, ccu_parame
   ccu_record pointer = bare.record;
   parameter->bytes = ccu_type_bytes(ir, type);
   parameter->passing = CCU_AS_POINTER;
+  parameter->is_single = bare.is_single && is_pointer(pointer);
   parameter->kernel_name = "void *";
   if (is_struct(bare.record) && ccu_record_has(bare.record, "name", "\"ccu_span_")) {
     parameter->passing = CCU_AS_SPAN;

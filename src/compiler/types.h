@@ -25,6 +25,7 @@ typedef struct ccu_parameter {
   ccu_type type;
   const char *kernel_name; /* of the parameter's own type */
   bool is_const;           /* the value itself, or what the slice holds */
+  bool is_single;          /* the slice must have one element */
   size_t bytes;
 } ccu_parameter;
 

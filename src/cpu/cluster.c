@@ -1,15 +1,10 @@
 /* A cluster's barrier, and places in its blocks' shared memory. */
 #include "cpu/async.h"
 
-size_t ccu_arena_bytes(const ccu_resident *resident) {
-  return (size_t)(resident->block.dynamic_shared - resident->block.shared) +
-         resident->scheduler->job->dynamic_shared_bytes;
-}
-
 unsigned ccu_arena_offset(ccu_resident *resident, unsigned thread, const char *what,
                           const void *pointer, size_t bytes, unsigned alignment) {
   const size_t offset = (uintptr_t)pointer - (uintptr_t)resident->block.shared,
-               limit = ccu_arena_bytes(resident);
+               limit = resident->block.shared_bytes;
   if (offset > limit || bytes > limit - offset)
     ccu_thread_fail(resident, thread, "%s, of %zu bytes, is not inside the block's shared memory",
                     what, bytes);

@@ -141,6 +141,10 @@ static unsigned converge(ccu_cpu_block *block, unsigned thread, unsigned site) {
   return fiber->result;
 }
 
+static int is_local(ccu_cpu_block *block, const void *pointer) {
+  return ccu_fiber_holds(((ccu_resident *)block)->scheduler->current, pointer);
+}
+
 static void fault(ccu_cpu_block *block, unsigned thread, const char *cause) {
   ccu_resident *resident = (ccu_resident *)block;
   ccu_scheduler_fail(resident->scheduler, CCU_ERROR_KERNEL, resident, &thread, cause);
@@ -161,6 +165,7 @@ const ccu_cpu_services ccu_cpu_services_table = {
     .collective = collective,
     .yield = yield,
     .converge = converge,
+    .is_local = is_local,
     .fault = fault,
     .cluster_arrive = ccu_cluster_arrive,
     .cluster_wait = ccu_cluster_wait,

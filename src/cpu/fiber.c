@@ -2,6 +2,8 @@
 
 #include "system/system.h"
 
+#include <stdint.h>
+
 enum {
   STACK_BYTES = 576 * 1024, /* a GPU thread's 512 KiB, and room for libc; touched only if used */
   CACHE_LINE = 64,
@@ -36,6 +38,10 @@ ccu_fiber *ccu_fiber_take(void) {
   fiber = (ccu_fiber *)(void *)(top - CACHE_LINE * (1 + number % STAGGER_LINES));
   fiber->stack_top = top;
   return fiber;
+}
+
+bool ccu_fiber_holds(const ccu_fiber *fiber, const void *pointer) {
+  return (uintptr_t)fiber->stack_top - (uintptr_t)pointer <= STACK_BYTES;
 }
 
 void ccu_fibers_give_back(ccu_fiber *held, size_t reserved) {

@@ -45,6 +45,9 @@ bool ccu_fibers_reserve(size_t count, bool wait);
 /* One of the reserved fibers, or NULL if the host is out of memory. */
 ccu_fiber *ccu_fiber_take(void);
 
+/* Whether the pointer is into the fiber's stack. */
+bool ccu_fiber_holds(const ccu_fiber *fiber, const void *pointer);
+
 /* Ends a reservation, and keeps the fibers linked by `next_held` for later launches. */
 void ccu_fibers_give_back(ccu_fiber *held, size_t reserved);
 

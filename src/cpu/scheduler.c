@@ -79,6 +79,7 @@ static ccu_resident *new_resident(ccu_scheduler *scheduler, ccu_cluster *cluster
                                     .grid = job->grid,
                                     .shared = memory + head,
                                     .dynamic_shared = memory + head + fixed,
+                                    .shared_bytes = (unsigned)fixed + job->dynamic_shared_bytes,
                                     .threads = job->block.x * job->block.y * job->block.z,
                                     .cluster = scheduler->cluster_size,
                                     .cluster_rank = rank};

@@ -75,7 +75,7 @@ static void read_shared(ccu_resident *resident, unsigned thread, uint64_t descri
                         bool transposed, format format, unsigned extent, float values[][MAX_N]) {
   const unsigned rows = transposed ? K_BYTES / format.bytes : extent;
   const unsigned row_bytes = transposed ? extent * format.bytes : K_BYTES;
-  const size_t limit = ccu_arena_bytes(resident);
+  const size_t limit = resident->block.shared_bytes;
   if (transposed && format.bytes != 2)
     ccu_thread_fail(resident, thread, "only 16-bit operands of a product can be transposed");
   for (unsigned row = 0; row < rows; row++)

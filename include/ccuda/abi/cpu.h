@@ -45,6 +45,8 @@ typedef struct ccu_cpu_services {
   void (*yield)(ccu_cpu_block *block, unsigned thread);
   /* Gives the lanes that reach the same `site` together; a higher site is later in the source. */
   unsigned (*converge)(ccu_cpu_block *block, unsigned thread, unsigned site);
+  /* Whether the pointer is to the caller's stack. */
+  int (*is_local)(ccu_cpu_block *block, const void *pointer);
   /* Ends the launch with an error, and does not return. */
   void (*fault)(ccu_cpu_block *block, unsigned thread, const char *cause);
 
@@ -77,6 +79,7 @@ struct ccu_cpu_block {
   dim3 size, grid;
   unsigned char *shared;         /* the block's arena, aligned to 1,024 bytes */
   unsigned char *dynamic_shared; /* inside the arena */
+  unsigned shared_bytes;         /* of the arena, with its dynamic part */
   unsigned threads, started;
   uint3 next_thread; /* the index of thread number `started` */
   int has_waited;

@@ -13,7 +13,8 @@
 /* Overloads resolve as in C++, so that mixed arguments mean what they mean under nvcc. With no
  * debug records of their own, errors and gdb stay on the caller's line. */
 #define CCU_INTRINSIC static inline __attribute__((always_inline, overloadable, nodebug, unused))
-/* Breaks a tie between overloads, such as sqrt(int) between float and double. */
+/* Breaks a tie between overloads, such as sqrt(int) between float and double. It counts more
+ * each time it is repeated. */
 #define CCU_PREFERRED __attribute__((enable_if(1, "")))
 
 /* The body of an intrinsic whose two forms are an expression each. */

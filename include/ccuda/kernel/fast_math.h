@@ -9,10 +9,33 @@ CCU_INTRINSIC float __log2f(float x) { return CCU_EITHER(__nvvm_lg2_approx_f(x),
 CCU_INTRINSIC float __sinf(float x) { return CCU_EITHER(__nvvm_sin_approx_f(x), sinf(x)); }
 CCU_INTRINSIC float __cosf(float x) { return CCU_EITHER(__nvvm_cos_approx_f(x), cosf(x)); }
 
+/* __exp2f in one instruction: a result below 2^-126 is 0. */
+CCU_INTRINSIC float ccu_exp2_ftz(float x) {
+  return CCU_EITHER(__nvvm_ex2_approx_ftz_f(x), x < -126 ? 0 : exp2f(x));
+}
+
+/* 1 / x in one instruction, within an ulp. Subnormals count as 0. */
+CCU_INTRINSIC float ccu_rcp_approx(float x) {
+  return CCU_EITHER(__nvvm_rcp_approx_ftz_f(x),
+                    fabsf(x) > 0x1p126f ? copysignf(0, x)
+                                        : 1 / (fabsf(x) < FLT_MIN ? copysignf(0, x) : x));
+}
+
+CCU_NEEDS_SM_75 CCU_INTRINSIC float __tanhf(float x) {
+#if CCU_GPU
+  __asm__("tanh.approx.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return tanhf(x);
+#endif
+}
+
 /* Past 2^126 the GPU takes the divisor's reciprocal for 0. */
 CCU_INTRINSIC float __fdividef(float x, float y) {
   return CCU_EITHER(__nvvm_div_approx_f(x, y), fabsf(y) > 0x1p126f ? x * copysignf(0, y) : x / y);
 }
+
+CCU_INTRINSIC float fdividef(float x, float y) { return x / y; }
 
 CCU_INTRINSIC float __expf(float x) { return __exp2f(x * (float)M_LOG2E); }
 CCU_INTRINSIC float __exp10f(float x) { return __exp2f(x * (float)(M_LN10 / M_LN2)); }

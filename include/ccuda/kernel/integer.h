@@ -1,4 +1,4 @@
-/* min, max and abs, for integers and for floats. */
+/* min, max and abs, for integers and for floats. bits.h has the other integer functions. */
 #ifndef CCUDA_KERNEL_INTEGER_H
 #define CCUDA_KERNEL_INTEGER_H
 
@@ -29,5 +29,12 @@ CCU_INTRINSIC float abs(float x) { return fabs(x); }
 CCU_INTRINSIC double abs(double x) { return fabs(x); }
 CCU_INTRINSIC long labs(long x) { return abs(x); }
 CCU_INTRINSIC long long llabs(long long x) { return abs(x); }
+
+#define CCU_NAMED_MIN_MAX(prefix, T)                          \
+  CCU_INTRINSIC T prefix##min(T a, T b) { return min(a, b); } \
+  CCU_INTRINSIC T prefix##max(T a, T b) { return max(a, b); }
+CCU_NAMED_MIN_MAX(u, unsigned)
+CCU_NAMED_MIN_MAX(ll, long long)
+CCU_NAMED_MIN_MAX(ull, unsigned long long)
 
 #endif

@@ -32,7 +32,9 @@
 #define CCU_BINARY(name, float_body, double_body)                                           \
   CCU_INTRINSIC float name##f(float x, float y) { return float_body; }                      \
   CCU_INTRINSIC float name(float x, float y) { return name##f(x, y); }                      \
-  CCU_INTRINSIC double name(double x, double y) CCU_PREFERRED { return double_body; }       \
+  CCU_INTRINSIC double name(double x, double y) CCU_PREFERRED CCU_PREFERRED {               \
+    return double_body;                                                                     \
+  }                                                                                         \
   CCU_INTRINSIC double name(float x, double y) CCU_PREFERRED { return name((double)x, y); } \
   CCU_INTRINSIC double name(double x, float y) CCU_PREFERRED { return name(x, (double)y); }
 
@@ -44,7 +46,12 @@
 #define CCU_IMPORT(Result, name, parameters) Result ccu_lib_##name parameters __asm__(#name);
 #endif
 
+/* On the CPU the float form goes through double, where libm's own is less accurate than CUDA's. */
 #define CCU_LIBRARY_UNARY(name)       \
+  CCU_IMPORT(float, name##f, (float)) \
+  CCU_IMPORT(double, name, (double))  \
+  CCU_UNARY(name, CCU_EITHER(ccu_lib_##name##f(x), (float)ccu_lib_##name(x)), ccu_lib_##name(x))
+#define CCU_ACCURATE_UNARY(name)      \
   CCU_IMPORT(float, name##f, (float)) \
   CCU_IMPORT(double, name, (double))  \
   CCU_UNARY(name, ccu_lib_##name##f(x), ccu_lib_##name(x))
@@ -60,13 +67,14 @@ CCU_BUILTIN_UNARY(sqrt)  CCU_BUILTIN_UNARY(fabs)  CCU_BUILTIN_UNARY(floor)  CCU_
 CCU_BUILTIN_UNARY(trunc) CCU_BUILTIN_UNARY(rint)  CCU_BUILTIN_UNARY(nearbyint)
 CCU_BUILTIN_BINARY(copysign)
 
-CCU_LIBRARY_UNARY(sin)   CCU_LIBRARY_UNARY(cos)   CCU_LIBRARY_UNARY(tan)   CCU_LIBRARY_UNARY(asin)
-CCU_LIBRARY_UNARY(acos)  CCU_LIBRARY_UNARY(atan)  CCU_LIBRARY_UNARY(sinh)  CCU_LIBRARY_UNARY(cosh)
-CCU_LIBRARY_UNARY(tanh)  CCU_LIBRARY_UNARY(asinh) CCU_LIBRARY_UNARY(acosh) CCU_LIBRARY_UNARY(atanh)
-CCU_LIBRARY_UNARY(exp)   CCU_LIBRARY_UNARY(exp2)  CCU_LIBRARY_UNARY(exp10) CCU_LIBRARY_UNARY(expm1)
-CCU_LIBRARY_UNARY(log)   CCU_LIBRARY_UNARY(log2)  CCU_LIBRARY_UNARY(log10) CCU_LIBRARY_UNARY(log1p)
-CCU_LIBRARY_UNARY(logb)  CCU_LIBRARY_UNARY(cbrt)  CCU_LIBRARY_UNARY(erf)   CCU_LIBRARY_UNARY(erfc)
-CCU_LIBRARY_UNARY(round) CCU_LIBRARY_UNARY(tgamma) CCU_LIBRARY_UNARY(lgamma)
+CCU_ACCURATE_UNARY(sin)  CCU_ACCURATE_UNARY(cos)  CCU_ACCURATE_UNARY(exp)  CCU_ACCURATE_UNARY(exp2)
+CCU_ACCURATE_UNARY(log)  CCU_ACCURATE_UNARY(log2) CCU_ACCURATE_UNARY(logb) CCU_ACCURATE_UNARY(round)
+CCU_LIBRARY_UNARY(tan)   CCU_LIBRARY_UNARY(asin)  CCU_LIBRARY_UNARY(acos)  CCU_LIBRARY_UNARY(atan)
+CCU_LIBRARY_UNARY(sinh)  CCU_LIBRARY_UNARY(cosh)  CCU_LIBRARY_UNARY(tanh)  CCU_LIBRARY_UNARY(asinh)
+CCU_LIBRARY_UNARY(acosh) CCU_LIBRARY_UNARY(atanh) CCU_LIBRARY_UNARY(exp10) CCU_LIBRARY_UNARY(expm1)
+CCU_LIBRARY_UNARY(log10) CCU_LIBRARY_UNARY(log1p) CCU_LIBRARY_UNARY(cbrt)  CCU_LIBRARY_UNARY(erf)
+CCU_LIBRARY_UNARY(erfc)  CCU_LIBRARY_UNARY(tgamma) CCU_LIBRARY_UNARY(lgamma)
+CCU_LIBRARY_UNARY(j0)    CCU_LIBRARY_UNARY(j1)    CCU_LIBRARY_UNARY(y0)    CCU_LIBRARY_UNARY(y1)
 CCU_LIBRARY_BINARY(pow)  CCU_LIBRARY_BINARY(atan2) CCU_LIBRARY_BINARY(hypot) CCU_LIBRARY_BINARY(fmod)
 CCU_LIBRARY_BINARY(fdim) CCU_LIBRARY_BINARY(remainder) CCU_LIBRARY_BINARY(nextafter)
 /* clang-format on */
@@ -89,8 +97,28 @@ CCU_LIBRARY_BINARY(fdim) CCU_LIBRARY_BINARY(remainder) CCU_LIBRARY_BINARY(nextaf
   return __builtin_fmaf(x, y, z);
 }
 CCU_INTRINSIC float fma(float x, float y, float z) { return fmaf(x, y, z); }
-CCU_INTRINSIC double fma(double x, double y, double z) CCU_PREFERRED {
+CCU_INTRINSIC double fma(double x, double y, double z) CCU_PREFERRED CCU_PREFERRED CCU_PREFERRED {
   return __builtin_fma(x, y, z);
+}
+
+/* With a mix of types, as with an integer, the result is a double. */
+CCU_INTRINSIC double fma(double x, float y, float z) CCU_PREFERRED {
+  return fma(x, (double)y, (double)z);
+}
+CCU_INTRINSIC double fma(float x, double y, float z) CCU_PREFERRED {
+  return fma((double)x, y, (double)z);
+}
+CCU_INTRINSIC double fma(float x, float y, double z) CCU_PREFERRED {
+  return fma((double)x, (double)y, z);
+}
+CCU_INTRINSIC double fma(double x, double y, float z) CCU_PREFERRED CCU_PREFERRED {
+  return fma(x, y, (double)z);
+}
+CCU_INTRINSIC double fma(double x, float y, double z) CCU_PREFERRED CCU_PREFERRED {
+  return fma(x, (double)y, z);
+}
+CCU_INTRINSIC double fma(float x, double y, double z) CCU_PREFERRED CCU_PREFERRED {
+  return fma((double)x, y, z);
 }
 
 #define CCU_CLASSIFY(name)                                         \
@@ -99,6 +127,7 @@ CCU_INTRINSIC double fma(double x, double y, double z) CCU_PREFERRED {
 CCU_CLASSIFY(isnan)
 CCU_CLASSIFY(isinf)
 CCU_CLASSIFY(isfinite)
+CCU_CLASSIFY(isnormal)
 CCU_CLASSIFY(signbit)
 
 #endif

@@ -25,7 +25,7 @@
 #endif
 
 #if CCU_GPU
-#define __global__ __attribute__((nvptx_kernel, used))
+#define __global__ __attribute__((nvptx_kernel))
 #else
 #define __global__ __attribute__((unused))
 #endif

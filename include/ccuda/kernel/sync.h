@@ -9,6 +9,23 @@
 CCU_INTRINSIC void __syncthreads(void) { ccu_cpu_barrier(0, 0, 0, 1); }
 #endif
 
+/* Barriers that also vote: how many threads passed a true predicate, whether any did, and whether
+ * all. */
+CCU_INTRINSIC int __syncthreads_count(int predicate) {
+#if CCU_GPU
+  int count;
+  __asm__ volatile("{ .reg .pred p; setp.ne.b32 p, %1, 0; bar.red.popc.u32 %0, 0, p; }"
+                   : "=r"(count)
+                   : "r"(predicate)
+                   : "memory");
+  return count;
+#else
+  return (int)ccu_cpu_barrier(0, 0, predicate, 1);
+#endif
+}
+CCU_INTRINSIC int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
+CCU_INTRINSIC int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
+
 CCU_INTRINSIC void __syncwarp(unsigned mask) {
   CCU_EITHER(__nvvm_bar_warp_sync(mask), ccu_cpu_collective(mask, NULL, NULL));
 }

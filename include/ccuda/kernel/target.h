@@ -115,7 +115,7 @@
 #if CCU_HAS_TCGEN05
 #define CCU_NEEDS_TCGEN05
 #else
-#define CCU_NEEDS_TCGEN05 CCU_LACKS("sm_100a, sm_103a, sm_110a or their f forms")
+#define CCU_NEEDS_TCGEN05 CCU_LACKS("sm_100a, sm_103a or sm_110a")
 #endif
 
 #endif

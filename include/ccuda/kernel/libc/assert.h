@@ -1,2 +1,1 @@
-/* What the device has of this header is in every kernel file already. */
-#include <ccuda/kernel.h>
+#include <ccuda/kernel/debug.h>

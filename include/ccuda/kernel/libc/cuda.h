@@ -1,2 +1,2 @@
-/* Stands in for the toolkit's header of this name. */
-#include <ccuda/compat/any.h>
+/* What the device has of this header is in every kernel file already. */
+#include <ccuda/kernel.h>

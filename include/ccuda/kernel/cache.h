@@ -1,0 +1,117 @@
+/* Loads and stores of global memory with a hint for the caches, for any type. A value moves in
+ * pieces as large as its alignment, up to 16 bytes. */
+#ifndef CCUDA_KERNEL_CACHE_H
+#define CCUDA_KERNEL_CACHE_H
+
+#include <ccuda/kernel/base.h>
+
+#define __ldg(pointer) \
+  CCU_HINTED_LOAD(nc, pointer) /* data that no thread writes during the launch */
+#define __ldca(pointer) CCU_HINTED_LOAD(ca, pointer) /* cache at all levels */
+#define __ldcg(pointer) CCU_HINTED_LOAD(cg, pointer) /* cache in L2 only */
+#define __ldcs(pointer) CCU_HINTED_LOAD(cs, pointer) /* likely read once */
+#define __ldlu(pointer) CCU_HINTED_LOAD(lu, pointer) /* the last use */
+#define __ldcv(pointer) CCU_HINTED_LOAD(cv, pointer) /* fetch again */
+#define __stwb(pointer, ...) \
+  CCU_HINTED_STORE(wb, pointer, __VA_ARGS__) /* write back, the default */
+#define __stcg(pointer, ...) CCU_HINTED_STORE(cg, pointer, __VA_ARGS__)
+#define __stcs(pointer, ...) CCU_HINTED_STORE(cs, pointer, __VA_ARGS__)
+#define __stwt(pointer, ...) CCU_HINTED_STORE(wt, pointer, __VA_ARGS__) /* write through L2 */
+
+#define CCU_HINTED_LOAD(hint, pointer)                                                       \
+  ({                                                                                         \
+    typeof_unqual(*(pointer)) ccu_loaded;                                                    \
+    ccu_load_##hint(&ccu_loaded, (pointer), sizeof ccu_loaded, alignof(typeof(ccu_loaded))); \
+    ccu_loaded;                                                                              \
+  })
+#define CCU_HINTED_STORE(hint, pointer, ...)                                                  \
+  ({                                                                                          \
+    const typeof(*(pointer)) ccu_stored = (__VA_ARGS__);                                      \
+    ccu_store_##hint((pointer), &ccu_stored, sizeof ccu_stored, alignof(typeof(ccu_stored))); \
+  })
+
+#if CCU_GPU
+
+#define CCU_EACH_PIECE(at, piece)                       \
+  const size_t piece = alignment < 16 ? alignment : 16; \
+  _Pragma("unroll") for (size_t at = 0; at < bytes; at += piece)
+
+/* `effects` is empty for a load that may move and merge like any other. */
+#define CCU_DEFINE_LOAD(hint, polls, kind, effects)                                           \
+  CCU_INTRINSIC void ccu_load_##hint(void *value, const void *source, size_t bytes,           \
+                                     size_t alignment) {                                      \
+    CCU_EACH_PIECE(at, piece) {                                                               \
+      const char *from = (const char *)source + at;                                           \
+      unsigned w[4];                                                                          \
+      if (piece == 1)                                                                         \
+        __asm__ kind("ld.global." #hint ".u8 %0, [%1];" : "=r"(w[0]) : "l"(from) : effects);  \
+      if (piece == 2)                                                                         \
+        __asm__ kind("ld.global." #hint ".u16 %0, [%1];" : "=r"(w[0]) : "l"(from) : effects); \
+      if (piece == 4)                                                                         \
+        __asm__ kind("ld.global." #hint ".b32 %0, [%1];" : "=r"(w[0]) : "l"(from) : effects); \
+      if (piece == 8)                                                                         \
+        __asm__ kind("ld.global." #hint ".v2.b32 {%0, %1}, [%2];"                             \
+                     : "=r"(w[0]), "=r"(w[1])                                                 \
+                     : "l"(from)                                                              \
+                     : effects);                                                              \
+      if (piece == 16)                                                                        \
+        __asm__ kind("ld.global." #hint ".v4.b32 {%0, %1, %2, %3}, [%4];"                     \
+                     : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])                         \
+                     : "l"(from)                                                              \
+                     : effects);                                                              \
+      __builtin_memcpy((char *)value + at, w, piece);                                         \
+    }                                                                                         \
+  }
+#define CCU_DEFINE_STORE(hint)                                                                   \
+  CCU_INTRINSIC void ccu_store_##hint(void *target, const void *value, size_t bytes,             \
+                                      size_t alignment) {                                        \
+    CCU_EACH_PIECE(at, piece) {                                                                  \
+      char *to = (char *)target + at;                                                            \
+      unsigned w[4] = {0};                                                                       \
+      __builtin_memcpy(w, (const char *)value + at, piece);                                      \
+      if (piece == 1)                                                                            \
+        __asm__ volatile("st.global." #hint ".u8 [%0], %1;" : : "l"(to), "r"(w[0]) : "memory");  \
+      if (piece == 2)                                                                            \
+        __asm__ volatile("st.global." #hint ".u16 [%0], %1;" : : "l"(to), "r"(w[0]) : "memory"); \
+      if (piece == 4)                                                                            \
+        __asm__ volatile("st.global." #hint ".b32 [%0], %1;" : : "l"(to), "r"(w[0]) : "memory"); \
+      if (piece == 8)                                                                            \
+        __asm__ volatile("st.global." #hint ".v2.b32 [%0], {%1, %2};"                            \
+                         :                                                                       \
+                         : "l"(to), "r"(w[0]), "r"(w[1])                                         \
+                         : "memory");                                                            \
+      if (piece == 16)                                                                           \
+        __asm__ volatile("st.global." #hint ".v4.b32 [%0], {%1, %2, %3, %4};"                    \
+                         :                                                                       \
+                         : "l"(to), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])                   \
+                         : "memory");                                                            \
+    }                                                                                            \
+  }
+
+#else
+
+/* A load that passes L1 can see other blocks' stores, so a loop may poll with it. */
+#define CCU_DEFINE_LOAD(hint, polls, kind, effects)                                           \
+  CCU_INTRINSIC void ccu_load_##hint(void *value, const void *source, size_t bytes, size_t) { \
+    if (polls) ccu_cpu_poll(true);                                                            \
+    __builtin_memcpy(value, source, bytes);                                                   \
+  }
+#define CCU_DEFINE_STORE(hint)                                                                 \
+  CCU_INTRINSIC void ccu_store_##hint(void *target, const void *value, size_t bytes, size_t) { \
+    __builtin_memcpy(target, value, bytes);                                                    \
+  }
+
+#endif
+
+CCU_DEFINE_LOAD(nc, false, , )
+CCU_DEFINE_LOAD(ca, false, volatile, "memory")
+CCU_DEFINE_LOAD(cs, false, volatile, "memory")
+CCU_DEFINE_LOAD(lu, false, volatile, "memory")
+CCU_DEFINE_LOAD(cg, true, volatile, "memory")
+CCU_DEFINE_LOAD(cv, true, volatile, "memory")
+CCU_DEFINE_STORE(wb)
+CCU_DEFINE_STORE(cg)
+CCU_DEFINE_STORE(cs)
+CCU_DEFINE_STORE(wt)
+
+#endif
