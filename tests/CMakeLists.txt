@@ -14,13 +14,18 @@ target_compile_definitions(workspace PUBLIC CCUDA_COMMAND="$<TARGET_FILE:ccuda_c
 add_dependencies(workspace ccuda_cli ccuda_static)
 ccuda_use_strict_warnings(workspace)
 
+# Makes a test of the program NAME_test. It runs at the top of the build tree, above data/.
+function(ccuda_register_test name labels)
+  add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME topic)
+  set_tests_properties(${name} PROPERTIES LABELS "${topic};${labels}" TIMEOUT 600)
+endfunction()
+
 function(ccuda_add_test name folder library labels)
   file(GLOB kernels CONFIGURE_DEPENDS ${name}.kernel.c ${name}.cu)
   ccuda_add_program(${name}_test ${folder} ${name}_test.c ${kernels} ${ARGN})
   target_link_libraries(${name}_test PRIVATE ${library})
-  add_test(NAME ${name} COMMAND ${name}_test)
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME topic)
-  set_tests_properties(${name} PROPERTIES LABELS "${topic};${labels}" TIMEOUT 600)
+  ccuda_register_test(${name} "${labels}")
 endfunction()
 
 # NAME_test.c, with NAME.kernel.c or NAME.cu if there is one, and what ccuda_add_program takes.

@@ -34,7 +34,7 @@ __global__ void deep_stack(int *out) {
 }
 
 __global__ void inline_ptx(float *out) {
-  float lane;
-  asm volatile("cvt.rn.f32.u32 %0, %%laneid;" : "=f"(lane));
-  *out = lane;
+  float one;
+  asm volatile("mov.f32 %0, 1.0;" : "=f"(one));
+  *out = one;
 }

@@ -1,0 +1,96 @@
+/* Bad source gets an error at the user's own line, and no output. */
+#include "support/workspace.h"
+
+#include <stdio.h>
+
+static const struct {
+  const char *source, *place, *cause;
+} cases[] = {
+    {"__global__ void k(int *x) {\n  *x = 1\n}\n", "x.cu:2:", "expected ';'"},
+    {"__global__ void k(int *x) {\n  *x = rand();\n}\n", "x.cu:2:", "'rand'"},
+    {"int rand(void);\nstatic int roll(void) {\n  return rand();\n}\n__global__ void k(int *x) { "
+     "*x = roll(); }\n",
+     "x.cu:3:", "calls 'rand', which the device does not have"},
+    {"__global__ void k(float *x) {\n  *x = __builtin_sinf(*x);\n}\n", "x.cu:2:", "does not have"},
+    {"__global__ void k(__int128 *x) {}\n", "x.cu:1:", "__int128"},
+    {"extern int elsewhere;\n__global__ void k(int *x) {\n  *x = elsewhere;\n}\n",
+     "x.cu:3:", "'elsewhere', which is not defined"},
+    {"\n#include <pthread.h>\n", "x.cu:2:", "'pthread.h' file not found"},
+    {"\ntemplate <class T> __global__ void k(T *x) {}\n", "x.cu:2:", "'template' is C++"},
+    {"\n__device__ void twice(float &x) {}\n", "x.cu:2:", "a reference is C++"},
+    {"__global__ void k(float *x) {\n  *x = std::sqrt(*x);\n}\n", "x.cu:2:", "'::' is C++"},
+    {"__global__ void k(void) {}\nint main(void) { k<<<1, 1>>>(); }\n",
+     "x.cu:2:", "<<< >>> is C++"},
+    {"__global__ void k(int n,\n  long double x) {}\n",
+     "x.cu:2:", "'x' of the kernel 'k' cannot cross to the device: long double"},
+    {"\n__global__ void k(float (*f)(float)) {}\n",
+     "x.cu:2:", "'f' of the kernel 'k' cannot cross"},
+    {"#include \"types.h\"\n__global__ void k(struct hooks *h) {}\n",
+     "x.cu:2:", "in its member 'done'"},
+    {"#include \"types.h\"\n__global__ void k(struct huge h) {}\n", "x.cu:2:", "4100 bytes"},
+    {"struct own { int x; };\n__global__ void k(struct own o) {}\n",
+     "x.cu:2:", "move it to a header"},
+    {"struct hidden;\n__global__ void k(struct hidden *h) {}\n", "x.cu:2:", "incomplete"},
+    {"\n__global__ void k(int n, ...) {}\n", "x.cu:2:", "variable number"},
+    {"\n__global__ int k(void) { return 0; }\n", "x.cu:2:", "void"},
+    {"\n__global__ void caf\xc3\xa9(void) {}\n", "x.cu:2:", "ASCII"},
+    {"__global__ void j(void) {}\n__global__ void k(void) {\n  j();\n}\n",
+     "x.cu:3:", "calls the kernel 'j'"},
+    {"__device__ void f(int *x) {\n  __shared__ int b[8193];\n  *x = b[*x];\n}\n__global__ void "
+     "k(int *x) { __shared__ int a[4096]; f(a); }\n",
+     "x.cu:2:", "49156 bytes of static shared memory; the limit is 49152"},
+    {"__global__ void k(int n) {\n  __shared__ int a[n];\n}\n", "x.cu:2:", "variable length"},
+    {"__global__ void k(void) {\n  __shared__ int a = 1;\n}\n", "x.cu:2:", "initializer"},
+    {"__constant__ int a[16384];\n__constant__ int b;\n__global__ void k(void) {}\n",
+     "x.cu:2:", "65540 bytes; the limit is 65536"},
+    {"\n__global__ void __launch_bounds__(2048) k(void) {}\n", "x.cu:2:", "1 to 1024"},
+    {"__global__ void k(const int *x) {\n  atomicAdd(x, 1);\n}\n", "x.cu:2:", "atomicAdd"},
+    {"__global__ void k(short *x) {\n  atomicAdd(x, 1);\n}\n", "x.cu:2:", "atomicAdd"},
+    {"__global__ void k(float *x) {\n  *x = __reduce_add_sync(~0u, *x);\n}\n",
+     "x.cu:2:", "it takes integers"},
+    {"__global__ void k(void) {\n  ccu_require_sm(90, \"my_sum\");\n}\n",
+     "x.cu:2:", "my_sum needs sm_90 or later, but the target is sm_80"},
+};
+
+TEST(each_fault_is_named_at_its_line) {
+  write_file("types.h",
+             "struct hooks { int n; void (*done)(void); };\nstruct huge { int values[1025]; };\n");
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    write_file("x.cu", cases[i].source);
+    assert_fails(ccuda("compile", "x.cu", "-o", "out"), cases[i].place, cases[i].cause);
+    assert_false(file_exists("out"));
+  }
+}
+
+TEST(an_error_in_a_rewritten_header_keeps_its_name_and_line) {
+  write_file(
+      "a b/\xc3\xa9.h",
+      "extern \"C\" {\r\nint missing(void);\r\nstatic int f(void) { return missing(); }\r\n}\r\n");
+  write_file("x.cu", "#include \"a b/\xc3\xa9.h\"\n__global__ void k(int *x) { *x = f(); }\n");
+  assert_fails(ccuda("compile", "x.cu"), "a b/\xc3\xa9.h:3:", "'missing'");
+}
+
+TEST(the_interface_must_not_depend_on_the_target) {
+  write_file("x.cu", "#if __CUDA_ARCH__ >= 900\n__global__ void late(void) {}\n#endif\n");
+  assert_fails(ccuda("compile", "x.cu", "--arch", "sm_80,sm_90"),
+               "x.cu:2:", "exists for sm_90 but not for sm_80");
+  write_file("x.cu", "#if __CUDA_ARCH__ >= 900\n#define T float\n#else\n#define T "
+                     "int\n#endif\n__global__ void k(T x) {}\n");
+  assert_fails(ccuda("compile", "x.cu", "--arch", "sm_80,sm_90"), "differ between sm_90 and sm_80");
+}
+
+TEST(utf16_is_refused) {
+  FILE *file = fopen("x.cu", "w");
+  assert_true(file && fwrite("\xff\xfei\0n\0t\0", 1, 8, file) == 8 && fclose(file) == 0);
+  assert_fails(ccuda("compile", "x.cu"), "x.cu:1:", "UTF-8");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      workspace_test(each_fault_is_named_at_its_line),
+      workspace_test(an_error_in_a_rewritten_header_keeps_its_name_and_line),
+      workspace_test(the_interface_must_not_depend_on_the_target),
+      workspace_test(utf16_is_refused),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

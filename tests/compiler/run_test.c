@@ -1,0 +1,144 @@
+/* `ccuda run`, on whole programs as people write and save them. */
+#include "support/workspace.h"
+
+#include <stdio.h>
+
+#define FIRST_PROGRAM \
+  SOURCE_FOLDER "/examples/saxpy/main.c", SOURCE_FOLDER "/examples/saxpy/saxpy.kernel.c"
+
+/* Runs k(out) on one block of 64 threads, with 256 dynamic bytes, and prints four of its floats. */
+static const char host[] =
+    "#include <stdio.h>\n#include \"k.kernel.h\"\n"
+    "int main(void) {\n"
+    "  ccu_device device;\n  ccu_slice_f32 out;\n  float back[4];\n"
+    "  int failed = ccu_device_open(&device, NULL) || ccu_alloc(ccu_device_stream(device), &out, "
+    "64) ||\n"
+    "    k_launch(ccu_device_stream(device), (ccu_launch){.grid = {1}, .block = {64}, "
+    ".shared_bytes = 256}, out) ||\n"
+    "    ccu_download(ccu_device_stream(device), back, out, 4);\n"
+    "  if (failed) puts(ccu_last_error()->message);\n"
+    "  else printf(\"%g %g %g %g\\n\", back[0], back[1], back[2], back[3]);\n"
+    "  ccu_device_close(&device);\n  return failed;\n}\n";
+
+static int run_kernel(const char *source) {
+  write_file("main.c", host);
+  write_file("k.cu", source);
+  return ccuda("run", "main.c", "k.cu");
+}
+
+TEST(the_first_program_runs_and_leaves_nothing_behind) {
+  assert_succeeds(ccuda("run", FIRST_PROGRAM));
+  assert_string_equal(output, "1 4 301\n");
+  assert_succeeds(run("ls", "-A", "cache"));
+  assert_string_equal(output, "");
+}
+
+TEST(arguments_flags_and_the_status_pass_through) {
+  write_file("inc/answer.h", "#define ANSWER (BASE + 2)\n");
+  write_file("main.c", "#include <answer.h>\n#include <math.h>\n#include <stdio.h>\n"
+                       "int main(int argc, char **argv) { printf(\"%d|%s|%s|%g\", argc, argv[1], "
+                       "argv[2], cbrt(argc + 5)); return ANSWER; }\n");
+  assert_int_equal(ccuda("run", "-I", "inc", "-DBASE=40", "-g", "-lm", "main.c", "-o", "kept", "--",
+                         "--help", "$HOME; a"),
+                   42);
+  assert_string_equal(output, "3|--help|$HOME; a|2");
+  assert_true(file_exists("kept"));
+}
+
+TEST(real_cuda_compiles_unchanged) {
+  write_file(
+      "common.cuh",
+      "#define SHARED __shared__\nconst int TILE = 4;\n#define SCRATCH(name) float name[TILE * 2]\n"
+      "extern \"C\" {\ninline __device__ float twice(float x) { return 2 * x; }\n}\n");
+  assert_succeeds(run_kernel(
+      "#include <assert.h>\n#include <cuda_fp16.h>\n#include <cuda_runtime.h>\n#include "
+      "<math.h>\n#include <stdint.h>\n#include <stdio.h>\n"
+      "#include \"common.cuh\"\n#define min(a, b) ((a) < (b) ? (a) : (b))\n#define x_of(v) "
+      "v.x\n#define size 7\n"
+      "#if 0\nit's not code: extern __shared__\n#endif\n"
+      "extern \"C\" __global__ void k(float *__restrict__ out) {\n"
+      "  const int ROWS = 2;\n  static __shared__ float tile[ROWS][TILE];\n"
+      "  extern __shared__ __align__(16) float dynamic[];\n  extern SHARED float alias[];\n"
+      "  SCRATCH(scratch);\n  float max = 0;\n"
+      "#pragma unroll ROWS\n  for (int i = 0; i < 2 * TILE; i++) scratch[i] = i, max += "
+      "scratch[i];\n"
+      "  if (threadIdx.x == 63) dynamic[63] = tile[1][3] = max;\n  __syncthreads();\n"
+      "  assert(sizeof(\"extern __shared__\") == 18);\n"
+      "  if (threadIdx.x) return;\n"
+      "  out[0] = alias[63] + tile[1][3];\n  out[1] = abs(-1.5f) + sizeof(sqrt(out[2])) + "
+      "sizeof('a');\n"
+      "  out[2] = twice(min(size, __half2float(__float2half(3))));\n  out[3] = sizeof tile + "
+      "sizeof(uint64_t);\n}\n"));
+  assert_string_equal(output, "56 6.5 6 40\n");
+}
+
+TEST(crlf_a_byte_order_mark_and_odd_paths_just_work) {
+  write_file("d\xc3\xa9j\xc3\xa0 vu/$(x) 'y'/main.c", host);
+  write_file(
+      "d\xc3\xa9j\xc3\xa0 vu/$(x) 'y'/k.kernel.c",
+      "\xef\xbb\xbf"
+      "extern \"C\" __global__ void k(float *out) { // caf\xc3\xa9 \\\r\n still a comment\r\n"
+      "  const int n = 4;\r\n  float v[n];\r\n  extern \\\r\n  __shared__ float s[];\r\n"
+      "  s[threadIdx.x] = v[threadIdx.x % n] = threadIdx.x;\r\n  out[threadIdx.x] = "
+      "s[threadIdx.x];\r\n}");
+  assert_succeeds(ccuda("run", "--arch", "sm_75", "d\xc3\xa9j\xc3\xa0 vu/$(x) 'y'/main.c",
+                        "d\xc3\xa9j\xc3\xa0 vu/$(x) 'y'/k.kernel.c"));
+  assert_string_equal(output, "0 1 2 3\n");
+}
+
+TEST(a_debug_build_gives_the_same_answers) {
+  write_file("main.c", host);
+  write_file(
+      "k.cu",
+      "__global__ void k(float *out) {\n  __half h = ccu_block_sum(1.f);\n  out[threadIdx.x] = "
+      "__ldg(out + threadIdx.x) + (float)h + __fadd_rz(1, threadIdx.x);\n}\n");
+  assert_succeeds(ccuda("run", "-g", "main.c", "k.cu"));
+  assert_string_equal(output, "65 66 67 68\n");
+}
+
+TEST(libm_runs_on_the_cpu_without_libdevice) {
+  write_file("main.c", host);
+  write_file("k.cu", "__global__ void k(float *out) { out[threadIdx.x] = exp2f(threadIdx.x); }\n");
+  assert_succeeds(run("env", "CCUDA_CUDA_ROOT=/nonexistent", "CCUDA_BACKEND=cpu", CCUDA_COMMAND,
+                      "run", "main.c", "k.cu"));
+  assert_string_equal(output, "1 2 4 8\n");
+}
+
+TEST(ndebug_turns_assert_off) {
+  assert_fails(run_kernel("__global__ void k(float *out) {\n  assert(threadIdx.x != 9);\n}\n"),
+               "k.cu:2", "'threadIdx.x != 9'", "thread (9, 0, 0)");
+  assert_succeeds(run_kernel(
+      "#define NDEBUG\n#include <assert.h>\n__global__ void k(float *out) { assert(0); }\n"));
+}
+
+TEST(bad_programs_are_refused) {
+  write_file("main.c", "#include \"k.kernel.h\"\nint main(void) {\n  return oops;\n}\n");
+  write_file("k.cu", "__global__ void k(void) {}\n");
+  assert_fails(ccuda("run", "main.c", "k.cu"), "main.c:3:", "oops");
+  assert_fails(ccuda("run", "k.cu"), "needs a .c file");
+  assert_fails(ccuda("run", "main.c", "k.cu", "data.txt"), "data.txt", "after --");
+  assert_fails(ccuda("run", "gone.c"), "cannot read gone.c");
+  assert_succeeds(run("ls", "-A", "cache"));
+  assert_string_equal(output, "");
+}
+
+TEST(asking_for_a_gpu_that_is_not_there_is_an_error) {
+  assert_fails(run("env", "CCUDA_BACKEND=cuda", "CUDA_VISIBLE_DEVICES=", CCUDA_COMMAND, "run",
+                   FIRST_PROGRAM),
+               "ccu_device_open", "NVIDIA driver");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      workspace_test(the_first_program_runs_and_leaves_nothing_behind),
+      workspace_test(arguments_flags_and_the_status_pass_through),
+      workspace_test(real_cuda_compiles_unchanged),
+      workspace_test(crlf_a_byte_order_mark_and_odd_paths_just_work),
+      workspace_test(a_debug_build_gives_the_same_answers),
+      workspace_test(libm_runs_on_the_cpu_without_libdevice),
+      workspace_test(ndebug_turns_assert_off),
+      workspace_test(bad_programs_are_refused),
+      workspace_test(asking_for_a_gpu_that_is_not_there_is_an_error),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

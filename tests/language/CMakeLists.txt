@@ -1,0 +1,6 @@
+ccuda_add_device_test(block ARCH sm_52 sm_70)
+ccuda_add_device_test(group ARCH sm_70)
+ccuda_add_device_test(contention ARCH sm_70 sm_90)
+ccuda_add_device_test(shared_types)
+ccuda_add_device_test(debug)
+ccuda_add_device_test(assert_fault)
