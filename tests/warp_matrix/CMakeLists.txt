@@ -1,2 +1,11 @@
 ccuda_add_device_test(warp_copy ARCH sm_90)
 ccuda_add_device_test(product ARCH sm_90)
+ccuda_add_host_test(warp_misuse ARCH sm_90)
+ccuda_add_host_test(tcgen05 ARCH sm_100a)
+
+if(CCUDA_PTXAS)
+  ccuda_add_host_test(warp_targets)
+  target_compile_definitions(warp_targets_test PRIVATE PTXAS="${CCUDA_PTXAS}")
+else()
+  ccuda_skip_test(warp_targets "ptxas was not found")
+endif()

@@ -7,6 +7,7 @@ static __device__ __noinline__ void report(share *mine, ccu_fragment_form form,
                                            const void *registers, unsigned bytes) {
   memcpy(mine->registers, registers, bytes);
   mine->count = bytes * 8 / ccu_element_bits(form.type);
+#pragma unroll 1
   for (unsigned i = 0; i < mine->count; i++) {
     const ccu_position at = ccu_fragment_position(form, ccu_lane(), i);
     mine->rows[i] = at.row;
@@ -68,7 +69,7 @@ __global__ void run_wmma(int which, int in_shared, trial *t) {
 
 /* Each warp of a block computes a tile of C = A * B + bias. All are row-major, with `size` rows and
  * columns. */
-__global__ void tiled_product(int size, const __half *a, const __half *b, float bias, float *c) {
+__global__ void tiled_product(int size, const __half *a, const __half *b, int bias, float *c) {
   const int row = blockIdx.x * 16, column = threadIdx.x / warpSize * 16;
   ccu_wmma_a_16x16x16_f16_row left;
   ccu_wmma_b_16x16x16_f16_row right;

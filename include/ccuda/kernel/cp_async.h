@@ -3,6 +3,7 @@
 #ifndef CCUDA_KERNEL_CP_ASYNC_H
 #define CCUDA_KERNEL_CP_ASYNC_H
 
+#include <ccuda/kernel/either.h>
 #include <ccuda/kernel/shared.h>
 
 #if CCU_GPU
@@ -12,7 +13,6 @@
                    :                                                                \
                    : "r"(dst), "l"((const CCU_IN_GLOBAL void *)src), "r"(src_bytes) \
                    : "memory")
-#define CCU_CP_ASYNC_PTX(...) __asm__ volatile(__VA_ARGS__ : "memory")
 
 #else
 
@@ -29,7 +29,6 @@ CCU_INTRINSIC void ccu_cpu_cp_async(void *dst, const void *src, unsigned bytes,
 
 #define CCU_CP_ASYNC_BODY(cache, bytes, more) \
   ccu_cpu_cp_async(ccu_shared_pointer(dst), src, bytes, src_bytes)
-#define CCU_CP_ASYNC_PTX(...) (void)0
 
 #endif
 
@@ -58,19 +57,19 @@ CCU_CP_ASYNC(ccu_cp_async_cg_16, cg, 16)
 
 /* Makes a group of the thread's copies since its last commit. */
 CCU_NEEDS_SM_80 CCU_INTRINSIC void ccu_cp_async_commit(void) {
-  CCU_CP_ASYNC_PTX("cp.async.commit_group;" : :);
+  CCU_PTX_ONLY("cp.async.commit_group;" : :);
 }
 
 /* Waits for all of the thread's copies, committed or not. Other threads need a barrier as well. */
 CCU_NEEDS_SM_80 CCU_INTRINSIC void ccu_cp_async_wait_all(void) {
-  CCU_CP_ASYNC_PTX("cp.async.wait_all;" : :);
+  CCU_PTX_ONLY("cp.async.wait_all;" : :);
 }
 
 /* Waits for all of the thread's groups but the newest `pending`, which is a constant. */
-#define ccu_cp_async_wait(pending)                                \
-  do {                                                            \
-    ccu_require_sm(80, "ccu_cp_async_wait");                      \
-    CCU_CP_ASYNC_PTX("cp.async.wait_group %0;" : : "n"(pending)); \
+#define ccu_cp_async_wait(pending)                            \
+  do {                                                        \
+    ccu_require_sm(80, "ccu_cp_async_wait");                  \
+    CCU_PTX_ONLY("cp.async.wait_group %0;" : : "n"(pending)); \
   } while (0)
 
 #endif

@@ -89,7 +89,7 @@ CCU_INTRINSIC void ccu_cpu_move_matrices(ccu_cpu_matrix_move *mine, uint32_t row
                                                          const uint32_t regs[static count]) { \
     ccu_stmatrix_##form(CCU_ROW_ADDRESS(count, row), regs);                                   \
   }
-/* Lanes past the last row may pass anything. */
+/* From sm_80 on, lanes past the last row may pass anything. */
 #define CCU_ROW_ADDRESS(count, row) \
   (CCU_GPU || ccu_lane() < 8 * count ? ccu_shared_address(row) : 0)
 

@@ -58,7 +58,7 @@ enum { CCU_WMMA_row = CCU_WMMA_ROW_MAJOR, CCU_WMMA_col = CCU_WMMA_COLUMN_MAJOR }
 /* For elements below a byte, the value is a whole byte of them. */
 #define CCU_WMMA_FRAGMENT(Name, role, rows, columns, type, count)                    \
   CCU_FRAGMENT(Name, role, rows, columns, type, count)                               \
-  CCU_INTRINSIC void ccu_wmma_fill(Name *fragment, ccu_element_##type value) {       \
+  CCU_INTRINSIC void ccu_wmma_fill(Name, Name *fragment, ccu_element_##type value) { \
     _Pragma("unroll") for (size_t i = 0; i < sizeof fragment->x / sizeof value; i++) \
         fragment->x[i] = value;                                                      \
   }
@@ -67,6 +67,7 @@ enum { CCU_WMMA_row = CCU_WMMA_ROW_MAJOR, CCU_WMMA_col = CCU_WMMA_COLUMN_MAJOR }
   CCU_WMMA_FRAGMENT(CCU_WMMA_TYPE(role, m, n, k, type##_##layout), role, rows, columns, type,     \
                     count)                                                                        \
   CCU_NEEDS_SM_##sm CCU_INTRINSIC void ccu_wmma_load(                                             \
+      CCU_WMMA_TYPE(role, m, n, k, type##_##layout),                                              \
       CCU_WMMA_TYPE(role, m, n, k, type##_##layout) * fragment, const ccu_element_##type *matrix, \
       unsigned stride) {                                                                          \
     CCU_WMMA_LOAD(role, layout, CCU_WMMA_SHAPE(m, n, k), type, count);                            \
@@ -74,9 +75,9 @@ enum { CCU_WMMA_row = CCU_WMMA_ROW_MAJOR, CCU_WMMA_col = CCU_WMMA_COLUMN_MAJOR }
 
 #define CCU_WMMA_ACCUMULATOR(m, n, k, type, count, sm)                                           \
   CCU_WMMA_FRAGMENT(CCU_WMMA_TYPE(c, m, n, k, type), c, m, n, type, count)                       \
-  CCU_NEEDS_SM_##sm CCU_INTRINSIC void ccu_wmma_load(CCU_WMMA_TYPE(c, m, n, k, type) * fragment, \
-                                                     const ccu_element_##type *matrix,           \
-                                                     unsigned stride, ccu_wmma_layout layout) {  \
+  CCU_NEEDS_SM_##sm CCU_INTRINSIC void ccu_wmma_load(                                            \
+      CCU_WMMA_TYPE(c, m, n, k, type), CCU_WMMA_TYPE(c, m, n, k, type) * fragment,               \
+      const ccu_element_##type *matrix, unsigned stride, ccu_wmma_layout layout) {               \
     if (layout == CCU_WMMA_ROW_MAJOR) {                                                          \
       CCU_WMMA_LOAD(c, row, CCU_WMMA_SHAPE(m, n, k), type, count);                               \
     } else {                                                                                     \
@@ -161,5 +162,9 @@ CCU_WMMA_NATIVE_INPUTS(8, 8, 128, b1, 1, 1, 75)
 CCU_WMMA_PACKED_PRODUCT(ccu_wmma_xor_popc, ".xor.popc", true, 128, b1, 75)
 CCU_WMMA_PACKED_PRODUCT(ccu_wmma_and_popc, ".and.popc", false, 128, b1, 80)
 /* NOLINTEND(bugprone-branch-clone) */
+
+/* C lets any pointer stand for another, so a value of the fragment's type chooses the overload. */
+#define ccu_wmma_fill(fragment, value) ccu_wmma_fill((typeof(*(fragment))){0}, fragment, value)
+#define ccu_wmma_load(fragment, ...) ccu_wmma_load((typeof(*(fragment))){0}, fragment, __VA_ARGS__)
 
 #endif
