@@ -37,4 +37,17 @@ typedef struct ccu_event {
   uint64_t id;
 } ccu_event;
 
+typedef struct ccu_graph {
+  uint64_t id;
+} ccu_graph;
+
+typedef struct ccu_node {
+  ccu_graph graph;
+  size_t index; /* in the order of capture */
+} ccu_node;
+
+typedef struct ccu_module {
+  uint64_t id;
+} ccu_module;
+
 #endif

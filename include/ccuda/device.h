@@ -31,7 +31,42 @@ typedef struct ccu_device_info {
   size_t max_block_threads;
   ccu_dim3 max_block, max_grid;
   size_t max_shared_bytes; /* of one block, static plus dynamic */
+  size_t max_block_registers;
+  size_t multiprocessor_threads, multiprocessor_shared_bytes;
+  size_t constant_bytes;
+
+  /* These are zero on the CPU. */
+  unsigned char uuid[16];
+  size_t pci_domain, pci_bus, pci_device;
+  size_t clock_khz, memory_clock_khz, memory_bus_bits;
+  size_t l2_bytes;
+  size_t copy_engines;
 } ccu_device_info;
+
+/* Of the physical device, so other handles of it count too. */
+typedef struct ccu_memory_usage {
+  size_t total_bytes, free_bytes;
+  size_t used_bytes, peak_used_bytes; /* by allocations from the pool */
+  size_t reserved_bytes;              /* by the pool, which keeps what is freed */
+} ccu_memory_usage;
+
+typedef enum ccu_cache {
+  CCU_CACHE_DEFAULT,
+  CCU_CACHE_PREFER_SHARED,
+  CCU_CACHE_PREFER_L1,
+  CCU_CACHE_EQUAL,
+} ccu_cache;
+
+/* All but the last belong to the physical device, and so to every library that uses it. The CPU
+ * only remembers them. */
+typedef enum ccu_setting {
+  CCU_SETTING_STACK_BYTES,   /* of each thread; at most 512 KiB */
+  CCU_SETTING_PRINTF_BYTES,  /* set it before the first launch that prints */
+  CCU_SETTING_HEAP_BYTES,    /* for malloc in kernels; set it before the first that uses it */
+  CCU_SETTING_CACHE,         /* a ccu_cache */
+  CCU_SETTING_BLOCKING_SYNC, /* 1: waits for this handle's streams and later events sleep, not spin
+                              */
+} ccu_setting;
 
 /* Counts a back end's devices. No driver or no GPU gives 0; a driver that fails is an error. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_device_count(ccu_backend backend, int *count);
@@ -55,6 +90,18 @@ CCU_API ccu_stream ccu_device_stream(ccu_device device);
 CCU_API CCU_MUST_CHECK ccu_status ccu_device_sync(ccu_device device);
 
 CCU_API CCU_MUST_CHECK ccu_status ccu_device_get_info(ccu_device device, ccu_device_info *info);
+
+CCU_API CCU_MUST_CHECK ccu_status ccu_device_get(ccu_device device, ccu_setting setting,
+                                                 size_t *value);
+/* May wait for the device's work. The GPU may round the value up. */
+CCU_API CCU_MUST_CHECK ccu_status ccu_device_set(ccu_device device, ccu_setting setting,
+                                                 size_t value);
+
+/* Allocations and frees that are still queued may not be counted yet. */
+CCU_API CCU_MUST_CHECK ccu_status ccu_device_memory(ccu_device device, ccu_memory_usage *usage);
+
+/* Waits for the device's work, and gives the pool's unused memory beyond `keep_bytes` back. */
+CCU_API CCU_MUST_CHECK ccu_status ccu_device_trim(ccu_device device, size_t keep_bytes);
 
 /* The device's CUcontext, still owned by the device. Fails on the CPU back end. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_device_native(ccu_device device, void **context);

@@ -7,7 +7,8 @@
 CCU_BEGIN_DECLS
 
 typedef struct ccu_event_desc {
-  bool untimed; /* cheaper to record, but ccu_event_elapsed refuses it */
+  bool untimed;      /* cheaper to record, but ccu_event_elapsed refuses it */
+  const char *label; /* for errors */
 } ccu_event_desc;
 
 /* Creates an event, owned by the device. `desc` may be NULL. */
@@ -26,6 +27,9 @@ CCU_API CCU_MUST_CHECK ccu_status ccu_stream_wait(ccu_stream stream, ccu_event e
 
 /* Blocks until the event is reached. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_event_sync(ccu_event event);
+
+/* Tells whether it is reached, without blocking. */
+CCU_API CCU_MUST_CHECK ccu_status ccu_event_query(ccu_event event, bool *reached);
 
 /* Blocks until both events are reached, and gives the milliseconds from `start` to `end`. Fails if
  * either is untimed or was never recorded. */

@@ -20,6 +20,7 @@
 #include <ccuda/kernel/clock.h>
 #include <ccuda/kernel/convert.h>
 #include <ccuda/kernel/debug.h>
+#include <ccuda/kernel/grid.h>
 #include <ccuda/kernel/half_math.h>
 #include <ccuda/kernel/reduce.h>
 #include <ccuda/kernel/shuffle.h>

@@ -17,13 +17,14 @@ typedef enum ccu_library {
   CCU_LIBRARY_CURAND,
   CCU_LIBRARY_CUDNN,
   CCU_LIBRARY_NCCL,
+  CCU_LIBRARY_NVTX,
   CCU_LIBRARY_COUNT,
 } ccu_library;
 
 typedef struct ccu_library_info {
   const char *name; /* such as "cuBLAS"; set even where the library is missing */
   const char *path; /* valid until the process ends */
-  int major, minor;
+  int major, minor; /* zero for NVTX, which does not tell */
 } ccu_library_info;
 
 /* Opens the library, which then stays open. Where it is missing, the error lists what was tried. */

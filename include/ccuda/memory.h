@@ -4,6 +4,7 @@
 #define CCUDA_MEMORY_H
 
 #include <ccuda/slice.h>
+#include <ccuda/type_info.h>
 
 /* Allocates `count` zeroed elements, aligned to 256 bytes, from the device's pool and in the
  * stream's order. Does not block. The device owns the buffer until it is freed. No elements give a
@@ -14,6 +15,14 @@
 /* The same, without the zeroing. */
 #define ccu_alloc_uninit(stream, slice, count) \
   ccu_view_alloc(stream, &(slice)->view, CCU_ELEMENT_SIZE(*(slice)), count, false)
+
+/* Allocates `count` elements and uploads them from `src`. Blocks. Failure leaves nothing behind. */
+#define ccu_alloc_from(stream, slice, src, count)                                               \
+  ccu_view_alloc_from(stream, &(slice)->view, CCU_HOST_ELEMENT_SIZE(*(slice), src), src, count, \
+                      CCU_HOST_BYTES(src))
+
+/* Names the slice's buffer in errors. The first 31 bytes are copied. */
+#define ccu_label(slice, text) ccu_view_label((slice).view, CCU_ELEMENT_SIZE(slice), text)
 
 /* Frees the buffer once every stream that uses it is done, and zeroes the slice. Does not block.
  * Accepts a zero slice; refuses a stale one, and a view of only a part of the buffer. */
@@ -37,6 +46,15 @@
 
 /* Sets every byte of the slice to zero. Does not block. */
 #define ccu_zero(stream, slice) ccu_view_zero(stream, (slice).view, CCU_ELEMENT_SIZE(slice))
+
+/* Sets every element, of at most 256 bytes, to the value. Does not block. */
+#define ccu_fill(stream, slice, ...)                                            \
+  ccu_view_fill(stream, (slice).view, CCU_CONVERTED_SIZE(slice, (__VA_ARGS__)), \
+                CCU_ADDRESS_AS(__typeof__(*(slice).device_ptr), (__VA_ARGS__)))
+
+/* The element's size. This does not compile unless the value converts to an element. */
+#define CCU_CONVERTED_SIZE(slice, value) \
+  (CCU_ELEMENT_SIZE(slice) + 0 * sizeof(__typeof__(1 ? *(slice).device_ptr : value)))
 
 /* The size of the host's array where the compiler knows it, else SIZE_MAX. */
 #define CCU_HOST_BYTES(pointer) __builtin_object_size(pointer, 0)
@@ -89,6 +107,11 @@ CCU_BEGIN_DECLS
 
 CCU_API CCU_MUST_CHECK ccu_status ccu_view_alloc(ccu_stream stream, ccu_view *view,
                                                  size_t element_size, size_t count, bool zeroed);
+CCU_API CCU_MUST_CHECK ccu_status ccu_view_alloc_from(ccu_stream stream, ccu_view *view,
+                                                      size_t element_size, const void *src,
+                                                      size_t count, size_t src_bytes);
+CCU_API CCU_MUST_CHECK ccu_status ccu_view_label(ccu_view view, size_t element_size,
+                                                 const char *text);
 CCU_API ccu_status ccu_view_free(ccu_view *view, size_t element_size);
 CCU_API CCU_MUST_CHECK ccu_status ccu_view_upload(ccu_stream stream, ccu_view dst,
                                                   size_t element_size, const void *src,
@@ -100,6 +123,8 @@ CCU_API CCU_MUST_CHECK ccu_status ccu_view_copy(ccu_stream stream, ccu_view dst,
                                                 size_t element_size, size_t count);
 CCU_API CCU_MUST_CHECK ccu_status ccu_view_zero(ccu_stream stream, ccu_view view,
                                                 size_t element_size);
+CCU_API CCU_MUST_CHECK ccu_status ccu_view_fill(ccu_stream stream, ccu_view view,
+                                                size_t element_size, const void *value);
 
 CCU_END_DECLS
 

@@ -40,7 +40,10 @@ CCU_DEFINE_SLICE(dim3, dim3);
   CCU_DEFINE_SLICE(name##2, name##2);     \
   CCU_DEFINE_SLICE(name##3, name##3);     \
   CCU_DEFINE_SLICE(name##4, name##4);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* CUDA 13's own long4 and its like */
 CCU_VECTOR_FAMILIES(CCU_DEFINE_VECTOR_SLICES)
+#pragma GCC diagnostic pop
 
 #define CCU_ELEMENT_SIZE(slice) sizeof(__typeof__(*(slice).device_ptr))
 #define CCU_ELEMENT_ALIGN(slice) __alignof__(__typeof__(*(slice).device_ptr))

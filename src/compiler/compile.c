@@ -69,8 +69,10 @@ static void compile_object(ccu_build *build, const char *launchers, const char *
   ccu_strings_add_all(build, &flags, "-w", "-std=gnu23", "-I", options->include_folder, "-isystem",
                       ccu_format(build, "%s/ccuda/compat", options->include_folder), "-Xclang",
                       "-mlink-builtin-bitcode", "-Xclang", cpu_form, "-Xclang", "-main-file-name",
-                      "-Xclang", "launchers.c", "-c", "-o", output,
+                      "-Xclang", "launchers.c", "-o", output,
                       ccu_build_write(build, "launchers.c", launchers), NULL);
+  if (options->plugin) ccu_strings_add_all(build, &flags, "-shared", "-lm", NULL);
+  else ccu_strings_add(build, &flags, "-c");
   const bool succeeded = ccu_clang_try(build, &flags, &said);
   ccu_text_add(&build->log, said);
   if (!succeeded)
@@ -78,7 +80,7 @@ static void compile_object(ccu_build *build, const char *launchers, const char *
                    "its launchers did not compile; a header that defines a parameter's struct must "
                    "also compile as host C, with the same layout");
   const ccu_text object = ccu_build_read(build, output);
-  add_output(build, ".kernel.o", object.data, object.length);
+  add_output(build, options->plugin ? ".kernel.so" : ".kernel.o", object.data, object.length);
 }
 
 static void compile(ccu_build *build) {
@@ -98,6 +100,7 @@ static void compile(ccu_build *build) {
       ccu_generate_launchers(build, &interface, images, build->options->cpu_only ? 0 : count),
       cpu_form);
 
+  if (build->options->plugin) return;
   const char *header = ccu_generate_header(build, &interface, build->options->header_folder);
   add_output(build, ".kernel.h", header, strlen(header));
   build->result.inputs = build->inputs.items;

@@ -22,6 +22,7 @@ typedef struct ccu_compile_options {
   char optimization; /* '0' to '3', 's', or 0 for the default */
   bool debug, color;
   bool cpu_only; /* check the source for the targets, but make no PTX */
+  bool plugin;   /* make a shared library for loading at run time, and no object or header */
 } ccu_compile_options;
 
 typedef struct ccu_output {

@@ -43,6 +43,7 @@ static void add_parameters(ccu_text *text, const ccu_kernel *kernel) {
     if (uses)
       ccu_text_printf(text, ", (const uint32_t[]){%s}, sizeof((uint32_t[]){%s}) / sizeof(uint32_t)",
                       uses, uses);
+    if (parameter->is_single) ccu_text_add(text, ", .is_single = true");
     ccu_text_add(text, "},\n");
   }
   ccu_text_add(text, "};\n");
@@ -123,6 +124,20 @@ static void add_launcher(ccu_text *text, const ccu_kernel *kernel, size_t index)
                   index);
 }
 
+/* This is how ccu_kernel_of finds a kernel without a further symbol being exported. */
+static void add_launcher_list(ccu_text *text, const ccu_interface *interface) {
+  if (!interface->kernel_count) return;
+  ccu_text_add(text,
+               "__attribute__((used, retain, aligned(16), section(CCU_LAUNCHER_SECTION)))\nstatic "
+               "ccu_launcher ccu_launchers_of_file[] = {\n");
+  for (size_t i = 0; i < interface->kernel_count; i++)
+    ccu_text_printf(
+        text,
+        "  {(void (*)(void))%s_launch, &(const ccu_kernel){{0}, &ccu_module_of_file, %zu}},\n",
+        interface->kernels[i].name, i);
+  ccu_text_add(text, "};\n");
+}
+
 static void add_accessor(ccu_text *text, const ccu_variable *variable, size_t index) {
   ccu_text_printf(
       text,
@@ -144,8 +159,14 @@ const char *ccu_generate_launchers(ccu_build *build, const ccu_interface *interf
   }
   add_variables(&text, interface);
   add_module(&text, interface, images, image_count);
+  if (build->options->plugin) {
+    ccu_text_add(&text, "const ccu_module_info *const ccu_plugin __asm__(CCU_PLUGIN_SYMBOL) = "
+                        "&ccu_module_of_file;\n");
+    return text.data;
+  }
   for (size_t i = 0; i < interface->kernel_count; i++)
     add_launcher(&text, &interface->kernels[i], i);
+  add_launcher_list(&text, interface);
   for (size_t i = 0; i < interface->variable_count; i++)
     if (interface->variables[i].is_exported) add_accessor(&text, &interface->variables[i], i);
   return text.data;

@@ -5,14 +5,19 @@
 
 #include <ccuda/abi/module.h>
 #include <ccuda/event.h>
+#include <ccuda/host_memory.h>
+#include <ccuda/kernel_query.h>
 #include <ccuda/stream.h>
+#include <stdatomic.h>
 
 /* A kernel, as loaded on one device. */
 typedef struct ccu_function {
   const ccu_kernel_info *info;
   void *native;
-  size_t max_threads;   /* as far as its registers allow */
-  const char *obstacle; /* why it cannot run on this device, or NULL */
+  struct ccu_object *module; /* which a graph must keep alive; NULL if it is built in */
+  bool is_foreign;           /* from PTX or a cubin, so its parameters have sizes but no slices */
+  size_t max_threads;        /* as far as its registers allow */
+  const char *obstacle;      /* why it cannot run on this device, or NULL */
 } ccu_function;
 
 /* A module, as loaded on one device. The core provides the arrays. */
@@ -23,14 +28,17 @@ typedef struct ccu_program {
   void **variables;
 } ccu_program;
 
+enum { CCU_MAX_PATTERN_BYTES = 256 };
+
 typedef enum ccu_op_kind {
   CCU_OP_ALLOC,
   CCU_OP_FREE,
-  CCU_OP_ZERO,
-  CCU_OP_UPLOAD,
-  CCU_OP_DOWNLOAD,
+  CCU_OP_FILL,
   CCU_OP_COPY,
+  CCU_OP_PREFETCH,
   CCU_OP_LAUNCH,
+  CCU_OP_CALLBACK,
+  CCU_OP_GRAPH,
   CCU_OP_RECORD,
   CCU_OP_WAIT,
 } ccu_op_kind;
@@ -40,8 +48,35 @@ typedef struct ccu_launch_op {
   dim3 grid, block;
   dim3 cluster; /* divides the grid; zero for none */
   unsigned shared_bytes;
+  bool cooperative, starts_early;
   void **args; /* one for each parameter, valid only during the call */
 } ccu_launch_op;
+
+typedef struct ccu_fill_op {
+  char *dst;
+  size_t bytes;
+  const void *pattern; /* valid only during the call */
+  size_t pattern_bytes;
+} ccu_fill_op;
+
+/* Either side may be the host's memory. */
+typedef struct ccu_copy_op {
+  char *dst;
+  const char *src;
+  size_t bytes, rows; /* of one row; the pitches matter only with more than one */
+  size_t dst_pitch, src_pitch;
+  void *src_context; /* where it is another device's */
+} ccu_copy_op;
+
+typedef struct ccu_callback {
+  void (*function)(void *data);
+  void *data;
+  _Atomic bool done;
+  struct ccu_callback *next;
+} ccu_callback;
+
+/* How a back end runs a ccu_callback. */
+void ccu_callback_run(void *callback);
 
 typedef struct ccu_op {
   ccu_op_kind kind;
@@ -52,14 +87,34 @@ typedef struct ccu_op {
       bool zeroed;
     } alloc;
     struct {
-      void *dst;
-      const void *src;
+      void *address;
       size_t bytes;
-    } memory; /* free and zero use only `dst` and `bytes` */
+      ccu_place place;
+    } memory; /* to free or to prefetch */
+    ccu_fill_op fill;
+    ccu_copy_op copy;
     ccu_launch_op launch;
+    ccu_callback *callback;
+    void *graph;
     void *event;
   };
 } ccu_op;
+
+/* A graph, in an order in which it could run. It stays in place as long as the back end's form. */
+typedef struct ccu_graph_plan {
+  size_t count;
+  struct ccu_step {
+    const ccu_op *op;
+    size_t edges_end; /* its edges begin where those of the step before it end */
+  } *steps;
+  uint32_t *edges; /* each names an earlier step to follow */
+} ccu_graph_plan;
+
+static inline size_t ccu_step_edges_begin(const ccu_graph_plan *plan, size_t step) {
+  return step ? plan->steps[step - 1].edges_end : 0;
+}
+
+typedef enum ccu_event_flags { CCU_EVENT_UNTIMED = 1, CCU_EVENT_SLEEPS = 2 } ccu_event_flags;
 
 /* `context`, `stream` and `event` are the back end's own objects. A kernel's fault is reported as
  * CCU_ERROR_KERNEL or CCU_ERROR_DEADLOCK. */
@@ -69,20 +124,59 @@ typedef struct ccu_backend_table {
   ccu_status (*describe)(int index, ccu_device_info *info);
   ccu_status (*open)(const ccu_device_info *info, void **context);
   void (*close)(void *context);
-  void *(*native_context)(void *context); /* NULL where there are no native handles */
+  void *(*native_context)(
+      void *context);                /* like all that concerns native handles, NULL on the CPU */
+  ccu_status (*sync)(void *context); /* also waits for other libraries' work */
+  ccu_status (*get)(void *context, ccu_setting setting, size_t *value);
+  ccu_status (*set)(void *context, ccu_setting setting, size_t value);
+  /* Between two different contexts, so NULL on the CPU. */
+  ccu_status (*peer_can_access)(void *context, void *peer, bool *can);
+  ccu_status (*peer_enable)(void *context, void *peer);
+
+  ccu_status (*memory_usage)(void *context, ccu_memory_usage *usage);
+  ccu_status (*memory_trim)(void *context, size_t keep_bytes);
+  /* Sets `*host` for pinned and managed memory, and reads it for registered and borrowed. */
+  ccu_status (*memory_attach)(void *context, ccu_memory_kind kind, size_t bytes, void **host,
+                              void **address);
+  void (*memory_detach)(void *context, ccu_memory_kind kind, void *host);
+  ccu_status (*memory_advise)(void *context, void *address, size_t bytes, ccu_advice advice,
+                              ccu_place place);
 
   ccu_status (*stream_create)(void *context, const ccu_stream_desc *desc, void **stream);
+  ccu_status (*stream_check_native)(void *context, void *stream);
   void (*stream_destroy)(void *context, void *stream);
   ccu_status (*stream_sync)(void *context, void *stream);
+  ccu_status (*stream_query)(void *context, void *stream, bool *done);
   ccu_status (*enqueue)(void *context, void *stream, const ccu_op *op);
 
-  ccu_status (*event_create)(void *context, const ccu_event_desc *desc, void **event);
+  ccu_status (*event_create)(void *context, unsigned flags, void **event);
   void (*event_destroy)(void *context, void *event);
   ccu_status (*event_sync)(void *context, void *event);
+  ccu_status (*event_query)(void *context, void *event, bool *reached);
   ccu_status (*event_elapsed)(void *context, void *start, void *end, double *milliseconds);
 
+  ccu_status (*graph_build)(void *context, const ccu_graph_plan *plan, void **graph);
+  /* For a launch of the same kernel, with the same clusters and cooperation. */
+  ccu_status (*graph_update)(void *context, void *graph, size_t step, const ccu_launch_op *op);
+  void (*graph_destroy)(void *context, void *graph);
+  void *(*native_graph)(void *graph);
+
   ccu_status (*program_load)(void *context, ccu_program *program);
-  void (*program_unload)(void *context, ccu_program *program);
+  void (*program_unload)(void *context, void *native);
+  ccu_status (*function_attributes)(void *context, const ccu_function *function,
+                                    ccu_kernel_attributes *attributes);
+  ccu_status (*function_occupancy)(void *context, const ccu_function *function, size_t threads,
+                                   size_t shared_bytes, ccu_occupancy *occupancy);
+  ccu_status (*function_set_cache)(void *context, const ccu_function *function, ccu_cache cache);
+
+  /* NVIDIA's formats; NULL on the CPU. A name that is missing is CCU_ERROR_ARGUMENT. */
+  ccu_status (*image_load)(void *context, const void *image, void **native);
+  ccu_status (*image_function)(void *context, void *native, ccu_function *function);
+  /* Gives a size of 0 past the last parameter. */
+  ccu_status (*image_parameter)(void *context, const ccu_function *function, size_t index,
+                                size_t *size);
+  ccu_status (*image_variable)(void *context, void *native, const char *name, void **address,
+                               size_t *bytes);
 } ccu_backend_table;
 
 extern const ccu_backend_table ccu_cuda_backend, ccu_cpu_backend;

@@ -1,9 +1,13 @@
+/* Allocating from the device's pool, and freeing every kind of buffer. */
 #include "core/buffer.h"
 
 #include "core/submit.h"
 
-#include <ccuda/memory.h>
+#include <ccuda/cleanup.h>
+#include <ccuda/pitched.h>
 #include <stdlib.h>
+
+enum { ROW_ALIGNMENT = 128 };
 
 static void discard(ccu_buffer_object *buffer) {
   ccu_history_clear(&buffer->history);
@@ -11,34 +15,44 @@ static void discard(ccu_buffer_object *buffer) {
 }
 
 static ccu_op free_op(const ccu_buffer_object *buffer) {
-  return (ccu_op){CCU_OP_FREE, .memory = {.dst = buffer->address, .bytes = buffer->bytes}};
+  return (ccu_op){CCU_OP_FREE, .memory = {.address = buffer->address, .bytes = buffer->bytes}};
 }
 
 void ccu_buffer_release(ccu_buffer_object *buffer) {
   const ccu_device_object *device = buffer->object.device;
   const ccu_op op = free_op(buffer);
-  ccu_mute_errors(true);
-  if (buffer->address && !buffer->borrowed)
-    device->context->backend->enqueue(device->context->native, device->own_stream->native, &op);
-  ccu_mute_errors(false);
+  if (buffer->kind != CCU_MEMORY_DEVICE)
+    ccu_buffer_detach(device->context, buffer->kind, &buffer->attachment);
+  else if (buffer->address)
+    CCU_QUIETLY(device->context->backend->enqueue(device->context->native,
+                                                  device->own_stream->native, &op));
   discard(buffer);
 }
 
 ccu_status ccu_buffer_add(ccu_device_object *device, size_t bytes, ccu_buffer_object **buffer) {
-  *buffer = malloc(sizeof **buffer);
-  if (!*buffer) return ccu_fail_host_memory();
-  **buffer = (ccu_buffer_object){.bytes = bytes};
-  ccu_history_init(&(*buffer)->history);
-  ccu_status status = ccu_object_add(&(*buffer)->object, CCU_KIND_BUFFER, device);
-  if (status) free(*buffer);
+  ccu_buffer_object *made = *buffer = malloc(sizeof **buffer);
+  if (!made) return ccu_fail_host_memory();
+  made->address = NULL;
+  made->bytes = bytes;
+  made->element_size = 1;
+  made->kind = CCU_MEMORY_DEVICE;
+  made->exports = 0;
+  made->attachment = (ccu_attachment){0};
+  ccu_history_init(&made->history);
+  ccu_status status = ccu_object_add(&made->object, CCU_KIND_BUFFER, device);
+  if (status) free(made);
   return status;
+}
+
+ccu_status ccu_count_bytes(size_t element_size, size_t count, size_t *bytes) {
+  if (!__builtin_mul_overflow(element_size, count, bytes)) return CCU_OK;
+  return ccu_fail(CCU_ERROR_RANGE, "count is %zu elements of %zu bytes, which overflows a size_t",
+                  count, element_size);
 }
 
 static ccu_status check_size(const ccu_device_object *device, size_t element_size, size_t count,
                              size_t *bytes) {
-  if (__builtin_mul_overflow(element_size, count, bytes))
-    return ccu_fail(CCU_ERROR_RANGE, "count is %zu elements of %zu bytes, which overflows a size_t",
-                    count, element_size);
+  CCU_TRY(ccu_count_bytes(element_size, count, bytes));
   if (*bytes > device->context->info.memory_bytes)
     return ccu_fail(
         CCU_ERROR_OUT_OF_MEMORY,
@@ -47,10 +61,16 @@ static ccu_status check_size(const ccu_device_object *device, size_t element_siz
   return CCU_OK;
 }
 
-ccu_status ccu_view_alloc(ccu_stream stream, ccu_view *view, size_t element_size, size_t count,
-                          bool zeroed) {
-  if (view) *view = (ccu_view){0};
-  CCU_TRY(ccu_enter(zeroed ? "ccu_alloc" : "ccu_alloc_uninit"));
+/* In a capture, each replay finds the memory zeroed. Needs the lock and releases it. */
+static ccu_status zero_if_capturing(ccu_stream handle, const ccu_range *whole) {
+  ccu_stream_object *stream = ccu_object_peek(handle.id);
+  if (!stream || !stream->capture) return ccu_unlock_with(CCU_OK);
+  const ccu_op op = {CCU_OP_FILL, .fill = {whole->buffer->address, whole->end, "", 1}};
+  return ccu_submit(stream, &op, whole, 1);
+}
+
+ccu_status ccu_buffer_alloc(ccu_stream stream, ccu_view *view, size_t element_size, size_t count,
+                            bool zeroed) {
   if (!view) return ccu_fail_null("slice");
   ccu_stream_object *queue;
   ccu_buffer_object *buffer;
@@ -60,10 +80,12 @@ ccu_status ccu_view_alloc(ccu_stream stream, ccu_view *view, size_t element_size
   CCU_TRY_LOCKED(check_size(queue->object.device, element_size, count, &bytes));
   if (!bytes) return ccu_unlock_with(CCU_OK);
   CCU_TRY_LOCKED(ccu_buffer_add(queue->object.device, bytes, &buffer));
+  buffer->element_size = element_size;
 
   const uint64_t id = buffer->object.id;
   const ccu_op op = {CCU_OP_ALLOC, .alloc = {&buffer->address, bytes, zeroed}};
-  ccu_status status = ccu_submit(queue, &op, &(ccu_range){buffer, 0, bytes, CCU_ACCESS_WRITE}, 1);
+  const ccu_range whole = {buffer, 0, bytes, CCU_ACCESS_WRITE};
+  ccu_status status = ccu_submit(queue, &op, &whole, 1);
 
   ccu_lock();
   if (!ccu_object_peek(id))
@@ -71,17 +93,54 @@ ccu_status ccu_view_alloc(ccu_stream stream, ccu_view *view, size_t element_size
   if (status) {
     ccu_object_remove(&buffer->object);
     discard(buffer);
-  } else {
-    *view = (ccu_view){buffer->address, count, id};
+    return ccu_unlock_with(status);
   }
-  return ccu_unlock_with(status);
+  *view = (ccu_view){buffer->address, count, id};
+  status = zeroed ? zero_if_capturing(stream, &whole) : ccu_unlock_with(CCU_OK);
+  if (status) CCU_QUIETLY(ccu_view_free(view, element_size));
+  return status;
+}
+
+ccu_status ccu_view_alloc(ccu_stream stream, ccu_view *view, size_t element_size, size_t count,
+                          bool zeroed) {
+  if (view) *view = (ccu_view){0};
+  CCU_TRY(ccu_enter(zeroed ? "ccu_alloc" : "ccu_alloc_uninit"));
+  return ccu_buffer_alloc(stream, view, element_size, count, zeroed);
+}
+
+ccu_status ccu_view_alloc_pitched(ccu_stream stream, ccu_view *view, size_t element_size,
+                                  size_t *pitch, size_t width, size_t height) {
+  if (view) *view = (ccu_view){0};
+  CCU_TRY(ccu_enter("ccu_alloc_pitched"));
+  if (!pitch) return ccu_fail_null("pitch");
+  size_t step = 1, count;
+  while (step * element_size % ROW_ALIGNMENT) step *= 2;
+  *pitch = (width + step - 1) / step * step;
+  if (*pitch < width || __builtin_mul_overflow(*pitch, height, &count))
+    return ccu_fail(CCU_ERROR_RANGE, "width is %zu and height is %zu, which overflows a size_t",
+                    width, height);
+  return ccu_buffer_alloc(stream, view, element_size, count, true);
+}
+
+ccu_status ccu_range_await(ccu_device_object *device, const ccu_range *range) {
+  const ccu_history *history = &range->buffer->history;
+  const ccu_past_use use = {.begin = range->begin, .end = range->end, .access = range->access};
+  ccu_slot_set users = {0};
+  for (const ccu_past_use *old = history->uses; old < history->uses + history->count; old++)
+    users.has[old->slot] |=
+        old->ticket > device->finished[old->slot] && ccu_uses_conflict(old, &use);
+  ccu_object_pin(&device->object);
+  ccu_unlock();
+  const ccu_status status = ccu_device_finish(device, &users);
+  ccu_object_unpin(&device->object);
+  return status;
 }
 
 /* The one stream that may still be using the buffer; with several, the reaper. */
 static ccu_stream_object *stream_to_free_on(const ccu_buffer_object *buffer) {
   ccu_device_object *device = buffer->object.device;
   ccu_stream_object *user = NULL;
-  for (unsigned i = 0; i < buffer->history.count; i++) {
+  for (unsigned i = 0; i < buffer->history.count && device->reaper; i++) {
     const ccu_past_use *use = &buffer->history.uses[i];
     if (use->ticket <= device->finished[use->slot]) continue;
     ccu_stream_object *stream = device->streams[use->slot];
@@ -91,13 +150,46 @@ static ccu_stream_object *stream_to_free_on(const ccu_buffer_object *buffer) {
   return user ? user : device->own_stream;
 }
 
+static ccu_status await_and_detach(const ccu_range *whole) {
+  const ccu_buffer_object *buffer = whole->buffer;
+  ccu_device_object *device = buffer->object.device;
+  ccu_object_pin(&device->object);
+  const ccu_status status =
+      buffer->attachment.no_wait ? ccu_unlock_with(CCU_OK) : ccu_range_await(device, whole);
+  ccu_buffer_detach(device->context, buffer->kind, &buffer->attachment);
+  ccu_object_unpin(&device->object);
+  return status;
+}
+
+/* Frees a buffer that has been removed from its device. Needs the lock and releases it. */
+static ccu_status dispose(ccu_buffer_object *buffer) {
+  const ccu_op op = free_op(buffer);
+  const ccu_range whole = {buffer, 0, buffer->bytes, CCU_ACCESS_WRITE};
+  const ccu_status status = buffer->kind == CCU_MEMORY_DEVICE
+                                ? ccu_submit(stream_to_free_on(buffer), &op, &whole, 1)
+                                : await_and_detach(&whole);
+  discard(buffer);
+  return status;
+}
+
+void ccu_buffer_let_go(ccu_buffer_object *buffer) {
+  ccu_lock();
+  if (--buffer->object.holders || buffer->object.id) {
+    ccu_unlock();
+    return;
+  }
+  ccu_object_remove(&buffer->object);
+  CCU_QUIETLY(dispose(buffer));
+}
+
 static ccu_status check_freeable(const ccu_range *range) {
-  if (range->buffer->borrowed)
+  if (range->buffer->kind == CCU_MEMORY_VARIABLE)
     return ccu_fail(CCU_ERROR_ARGUMENT, "slice is a kernel's variable, not an allocation");
   if (range->begin == 0 && range->end == range->buffer->bytes) return CCU_OK;
   return ccu_fail(CCU_ERROR_ARGUMENT,
-                  "slice is a view of bytes %zu to %zu of a buffer of %zu; free the whole slice",
-                  range->begin, range->end, range->buffer->bytes);
+                  "%s is a view of bytes %zu to %zu of a buffer of %zu; free the whole slice",
+                  ccu_named("slice", range->buffer), range->begin, range->end,
+                  range->buffer->bytes);
 }
 
 ccu_status ccu_view_free(ccu_view *view, size_t element_size) {
@@ -107,16 +199,20 @@ ccu_status ccu_view_free(ccu_view *view, size_t element_size) {
   ccu_lock();
   CCU_TRY_LOCKED(ccu_view_resolve(view, element_size, NULL, "slice", &range));
   CCU_TRY_LOCKED(check_freeable(&range));
-  ccu_buffer_object *buffer = range.buffer;
-  const bool was_lost = buffer->object.device->context->lost;
-  const ccu_op op = free_op(buffer);
-  range.access = CCU_ACCESS_WRITE;
-  ccu_object_remove(&buffer->object);
   *view = (ccu_view){0};
-
-  ccu_mute_errors(was_lost);
-  ccu_status status = ccu_submit(stream_to_free_on(buffer), &op, &range, 1);
-  ccu_mute_errors(false);
-  discard(buffer);
-  return was_lost ? CCU_OK : status;
+  if (!ccu_object_give_up(&range.buffer->object)) return ccu_unlock_with(CCU_OK);
+  if (!range.buffer->object.device->context->lost) return dispose(range.buffer);
+  CCU_QUIETLY(dispose(range.buffer));
+  return CCU_OK;
 }
+
+static void free_as_allocated(ccu_view *view) {
+  if (ccu_enter("ccu_free")) return;
+  ccu_lock();
+  const ccu_buffer_object *buffer = ccu_object_find(view->buffer, CCU_KIND_BUFFER, NULL, "slice");
+  const size_t element_size = buffer ? buffer->element_size : 0;
+  ccu_unlock();
+  if (element_size) ccu_view_free(view, element_size);
+}
+
+void ccu_cleanup_slice(void *slice) { CCU_QUIETLY(free_as_allocated(slice)); }

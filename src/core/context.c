@@ -106,6 +106,7 @@ void ccu_context_release(ccu_context *context) {
 
 ccu_status ccu_context_note(ccu_context *context, ccu_status status) {
   if (status != CCU_ERROR_KERNEL && status != CCU_ERROR_DEADLOCK) return status;
+  if (ccu_errors_muted()) return status; /* the next call that reports errors will meet it too */
   ccu_lock();
   CCU_TRY_LOCKED(ccu_context_check(context));
   context->lost = true;

@@ -2,42 +2,108 @@
 
 #include "core/buffer.h"
 #include "core/event.h"
+#include "core/graph.h"
+#include "core/loaded.h"
 #include "core/stream.h"
 #include "core/variable.h"
 
 #include <stdlib.h>
 
-/* Releases a device's objects once no call and no queued work uses them. */
-static ccu_status drain_and_destroy(ccu_device_object *device) {
-  ccu_object *const head = &device->object;
-  ccu_status status = CCU_OK;
-  for (size_t slot = 0; slot < CCU_MAX_STREAMS; slot++) {
-    ccu_stream_object *stream = device->streams[slot];
-    if (stream && !status) status = ccu_stream_finish(stream);
-    else if (stream) ccu_stream_finish_quietly(stream);
+void ccu_device_note_finished(ccu_device_object *device, size_t slot, uint64_t ticket) {
+  ccu_lock();
+  if (device->finished[slot] < ticket) device->finished[slot] = ticket;
+  ccu_unlock();
+}
+
+/* Pins the first of the wanted streams from `*slot` on, or gives NULL. */
+static ccu_stream_object *pin_next_stream(const ccu_device_object *device,
+                                          const ccu_slot_set *slots, size_t *slot) {
+  ccu_stream_object *stream = NULL;
+  ccu_lock();
+  for (; !stream && *slot < device->slots_in_use; ++*slot)
+    if (!slots || slots->has[*slot]) stream = device->streams[*slot];
+  if (stream) ccu_object_pin(&stream->object);
+  ccu_unlock();
+  return stream;
+}
+
+/* It goes on after a failure, since the caller may be about to free what the others still use. */
+ccu_status ccu_device_finish(ccu_device_object *device, const ccu_slot_set *slots) {
+  ccu_status first = CCU_OK;
+  size_t slot = 0;
+  for (ccu_stream_object *stream; (stream = pin_next_stream(device, slots, &slot));) {
+    const bool was_muted = ccu_mute_errors(first || ccu_errors_muted());
+    const ccu_status status = ccu_stream_finish(stream);
+    ccu_mute_errors(was_muted);
+    ccu_object_unpin(&stream->object);
+    if (!first) first = status;
   }
-  for (ccu_object *object = head->next, *next; object != head; object = next) {
-    next = object->next;
-    if (object->kind == CCU_KIND_BUFFER) ccu_buffer_release((ccu_buffer_object *)object);
-    else if (object->kind == CCU_KIND_EVENT) ccu_event_release((ccu_event_object *)object);
+  return first;
+}
+
+static void release(ccu_object *object) {
+  if (object->kind == CCU_KIND_BUFFER) ccu_buffer_release((ccu_buffer_object *)object);
+  else if (object->kind == CCU_KIND_EVENT) ccu_event_release((ccu_event_object *)object);
+  else if (object->kind == CCU_KIND_GRAPH) ccu_graph_release((ccu_graph_object *)object);
+  else ccu_module_release((ccu_module_object *)object);
+}
+
+/* Releases a closing device's objects of one kind, except memory that is lent out. */
+static void release_all(ccu_device_object *device, ccu_kind kind) {
+  ccu_object *kept = &device->object;
+  ccu_lock();
+  for (ccu_object *object; (object = kept->next) != &device->object;) {
+    if (object->kind != kind ||
+        (kind == CCU_KIND_BUFFER && device->exports && ((ccu_buffer_object *)object)->exports)) {
+      kept = object;
+      continue;
+    }
+    ccu_object_remove(object);
+    ccu_unlock();
+    release(object);
+    ccu_lock();
   }
-  if (device->own_stream) ccu_stream_finish_quietly(device->own_stream);
-  for (size_t slot = 0; slot < CCU_MAX_STREAMS; slot++)
-    if (device->streams[slot]) ccu_stream_release(device->streams[slot]);
+  ccu_unlock();
+}
+
+static void release_stream(ccu_device_object *device, ccu_stream_object *stream) {
+  ccu_lock();
+  ccu_object_remove(&stream->object);
+  device->streams[stream->slot] = NULL;
+  ccu_unlock();
+  ccu_stream_release(stream);
+}
+
+void ccu_device_destroy(ccu_device_object *device) {
+  release_all(device, CCU_KIND_BUFFER);
+  CCU_QUIETLY((void)!ccu_stream_finish(device->own_stream));
+  release_stream(device, device->own_stream);
   ccu_variables_release(device);
   ccu_context_release(device->context);
   free(device);
-  return status == CCU_ERROR_DEVICE_LOST ? CCU_OK : status;
 }
 
 /* Needs the lock, and releases it. */
 static ccu_status close_device(ccu_device_object *device) {
+  static const ccu_kind kinds[] = {CCU_KIND_GRAPH, CCU_KIND_MODULE, CCU_KIND_EVENT,
+                                   CCU_KIND_BUFFER};
   ccu_object *object = &device->object;
   do ccu_object_revoke(object);
   while ((object = object->next) != &device->object);
   ccu_object_await_unpinned(&device->object);
   ccu_unlock();
-  return drain_and_destroy(device);
+  const ccu_status status = ccu_device_finish(device, NULL);
+  for (size_t i = 0; i < CCU_COUNT(kinds); i++) release_all(device, kinds[i]);
+  for (size_t slot = 0; slot < CCU_MAX_STREAMS; slot++)
+    if (device->streams[slot] && device->streams[slot] != device->own_stream)
+      release_stream(device, device->streams[slot]);
+
+  ccu_lock();
+  device->closed = true;
+  const bool is_lent = device->exports;
+  ccu_unlock();
+  if (!is_lent) ccu_device_destroy(device);
+  return status == CCU_ERROR_DEVICE_LOST ? CCU_OK : status;
 }
 
 static ccu_status publish(ccu_device_object *device, ccu_device *handle) {
@@ -89,26 +155,11 @@ ccu_stream ccu_device_stream(ccu_device device) {
   return stream;
 }
 
-static ccu_status finish_slot(ccu_device_object *device, size_t slot) {
-  ccu_lock();
-  ccu_stream_object *stream = device->streams[slot];
-  if (stream) ccu_object_pin(&stream->object);
-  ccu_unlock();
-  if (!stream) return CCU_OK;
-  ccu_status status = ccu_stream_finish(stream);
-  ccu_object_unpin(&stream->object);
-  return status;
-}
-
 ccu_status ccu_device_sync(ccu_device device) {
   CCU_TRY(ccu_enter("ccu_device_sync"));
   ccu_object *object;
   CCU_TRY(ccu_object_acquire(device.id, CCU_KIND_DEVICE, "device", &object));
-  ccu_lock();
-  size_t slots = object->device->slots_in_use;
-  ccu_unlock();
-  ccu_status status = CCU_OK;
-  for (size_t slot = 0; slot < slots && !status; slot++) status = finish_slot(object->device, slot);
+  ccu_status status = ccu_device_finish(object->device, NULL);
   ccu_object_unpin(object);
   return status;
 }

@@ -12,9 +12,17 @@ enum {
 
 typedef struct ccu_stream_object ccu_stream_object;
 
+typedef struct ccu_slot_set {
+  bool has[CCU_MAX_STREAMS];
+} ccu_slot_set;
+
 struct ccu_device_object {
   ccu_object object;
   ccu_context *context;
+  _Atomic bool blocking_sync;
+  /* Tensors lent to others. Once the device is `closed`, the last of them destroys it. */
+  size_t exports;
+  bool closed;
 
   /* Each operation takes the next ticket, so tickets tell the order of submission. */
   uint64_t last_ticket;
@@ -31,5 +39,16 @@ struct ccu_device_object {
   uint64_t finished[CCU_MAX_STREAMS]; /* by slot, the last ticket known to be done */
   ccu_stream_object *streams[CCU_MAX_STREAMS];
 };
+
+/* These take the lock, and the device is pinned. */
+
+/* Waits for the work submitted so far to the streams in `slots`, or to all if that is NULL. */
+CCU_MUST_CHECK ccu_status ccu_device_finish(ccu_device_object *device, const ccu_slot_set *slots);
+
+/* Notes that a slot's work is done up to `ticket`. */
+void ccu_device_note_finished(ccu_device_object *device, size_t slot, uint64_t ticket);
+
+/* Frees a closed device, with all that it still owns. */
+void ccu_device_destroy(ccu_device_object *device);
 
 #endif

@@ -1,5 +1,6 @@
 #include "core/error.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@
 static _Thread_local struct {
   const char *call;
   ccu_error record;
-  bool muted;
+  bool muted, in_callback;
   size_t cause_offset;
   char message[CCU_MESSAGE_BYTES];
 } last = {.call = "ccuda", .record = {.message = "no error", .log = ""}};
@@ -22,7 +23,10 @@ const char *ccu_error_cause(void) { return last.message + last.cause_offset; }
 
 ccu_status ccu_enter(const char *call) {
   last.call = call;
-  if (!is_forked_child) return CCU_OK;
+  if (!is_forked_child && !last.in_callback) return CCU_OK;
+  if (last.in_callback)
+    return ccu_fail(CCU_ERROR_STATE,
+                    "a stream's callback cannot call ccuda, which might wait for that stream");
   return ccu_fail(CCU_ERROR_STATE, "this process was forked after a device was used; fork before "
                                    "the first ccuda call, or exec");
 }
@@ -35,7 +39,15 @@ void ccu_refuse_forked_children(void) {
   pthread_once(&once, watch_forks);
 }
 
-void ccu_mute_errors(bool muted) { last.muted = muted; }
+void ccu_set_in_callback(bool inside) { last.in_callback = inside; }
+
+bool ccu_mute_errors(bool muted) {
+  const bool before = last.muted;
+  last.muted = muted;
+  return before;
+}
+
+bool ccu_errors_muted(void) { return last.muted; }
 
 void ccu_record_error(ccu_status status, int vendor_code, const char *format, ...) {
   if (last.muted) return;
@@ -50,6 +62,10 @@ void ccu_record_error(ccu_status status, int vendor_code, const char *format, ..
   last.record = (ccu_error){status, vendor_code, last.message, ""};
 }
 
+void ccu_record_system_error(const char *action, const char *subject) {
+  ccu_record_error(CCU_ERROR_DRIVER, errno, "%s %s: %s", action, subject, strerror(errno));
+}
+
 /* A log has no bound on its size, so it lives on the heap and ends with its thread. */
 static pthread_key_t log_key;
 static bool has_log_key;
@@ -58,7 +74,7 @@ static void create_log_key(void) { has_log_key = pthread_key_create(&log_key, fr
 void ccu_attach_log(const char *log) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, create_log_key);
-  if (!has_log_key) return;
+  if (!has_log_key || last.muted) return;
   char *old = pthread_getspecific(log_key);
   char *copy = strdup(log);
   if (!copy || pthread_setspecific(log_key, copy) != 0) {

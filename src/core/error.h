@@ -15,7 +15,8 @@ enum { CCU_MESSAGE_BYTES = 1024 };
     if (ccu_tried) return ccu_tried; \
   } while (0)
 
-/* Starts a public call: its name goes in front of any message. Fails in a forked child. */
+/* Starts a public call: its name goes in front of any message. Fails in a forked child and
+ * in a callback. */
 CCU_MUST_CHECK ccu_status ccu_enter(const char *call);
 
 /* From here on, threads or the driver are running, which a forked child cannot inherit. */
@@ -28,14 +29,32 @@ void ccu_refuse_forked_children(void);
 __attribute__((cold, format(printf, 3, 4))) void
 ccu_record_error(ccu_status status, int vendor_code, const char *format, ...);
 
-/* While muted, this thread's failures are not recorded, so that clean-up keeps the first cause. */
-void ccu_mute_errors(bool muted);
+/* Tells whether this thread is running a stream's callback. */
+void ccu_set_in_callback(bool inside);
+
+/* While muted, this thread's failures are not recorded, so that clean-up keeps the first cause.
+ * Gives the state before. */
+bool ccu_mute_errors(bool muted);
+bool ccu_errors_muted(void);
+
+/* Runs a statement with errors muted. */
+#define CCU_QUIETLY(statement)                        \
+  do {                                                \
+    const bool ccu_was_muted = ccu_mute_errors(true); \
+    statement;                                        \
+    ccu_mute_errors(ccu_was_muted);                   \
+  } while (0)
 
 /* The last failure's message without the call's name. */
 const char *ccu_error_cause(void);
 
 /* Adds a copy of a compiler's output to the failure just recorded. */
 void ccu_attach_log(const char *log);
+
+/* For a call that set errno, such as ("cannot read", path). */
+#define ccu_fail_system(action, subject) \
+  (ccu_record_system_error(action, subject), (ccu_status)CCU_ERROR_DRIVER)
+__attribute__((cold)) void ccu_record_system_error(const char *action, const char *subject);
 
 #define ccu_fail_null(argument) ccu_fail(CCU_ERROR_ARGUMENT, "%s is NULL", argument)
 #define ccu_fail_host_memory() ccu_fail(CCU_ERROR_OUT_OF_MEMORY, "the host is out of memory")

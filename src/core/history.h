@@ -21,10 +21,13 @@ typedef struct ccu_history {
 void ccu_history_init(ccu_history *history);
 void ccu_history_clear(ccu_history *history);
 
+static inline bool ccu_accesses_conflict(ccu_access a, ccu_access b) {
+  return a != b || a == CCU_ACCESS_WRITE;
+}
+
 /* Whether two uses must not run at the same time. */
 static inline bool ccu_uses_conflict(const ccu_past_use *a, const ccu_past_use *b) {
-  return a->begin < b->end && b->begin < a->end &&
-         (a->access != b->access || a->access == CCU_ACCESS_WRITE);
+  return a->begin < b->end && b->begin < a->end && ccu_accesses_conflict(a->access, b->access);
 }
 
 /* Adds a use that runs after all that it conflicts with, and forgets those that are `finished` (by

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* How a library tells its version. */
 typedef enum version_call {
@@ -19,92 +20,204 @@ typedef enum version_call {
   AS_NCCL,     /* f(&version): 10000 * major + 100 * minor + patch */
 } version_call;
 
+/* Whether a library is part of a toolkit, whose parts must not be mixed with another's. */
+typedef enum origin { OF_SYSTEM, OF_TOOLKIT, OF_EITHER } origin;
+
 static const struct library {
   const char *name;
-  const char *sonames[2]; /* for CUDA 13, then for CUDA 12 if that differs */
+  origin origin;
+  const char *sonames[2]; /* for CUDA 13, then for CUDA 12 */
   const char *version_symbol;
   version_call version_call;
+  const char *needs; /* opened first, from the same installation, since it is sought by name */
 } libraries[CCU_LIBRARY_COUNT] = {
-    [CCU_LIBRARY_DRIVER] = {"driver", {"libcuda.so.1"}, "cuDriverGetVersion", AS_DRIVER},
-    [CCU_LIBRARY_NVRTC] = {"NVRTC", {"libnvrtc.so.13", "libnvrtc.so.12"}, "nvrtcVersion", BY_PAIR},
+    [CCU_LIBRARY_DRIVER] =
+        {"driver", OF_SYSTEM, {"libcuda.so.1", "libcuda.so.1"}, "cuDriverGetVersion", AS_DRIVER},
+    [CCU_LIBRARY_NVRTC] = {"NVRTC",
+                           OF_TOOLKIT,
+                           {"libnvrtc.so.13", "libnvrtc.so.12"},
+                           "nvrtcVersion",
+                           BY_PAIR,
+                           "libnvrtc-builtins"},
     [CCU_LIBRARY_CUBLAS] = {"cuBLAS",
+                            OF_TOOLKIT,
                             {"libcublas.so.13", "libcublas.so.12"},
                             "cublasGetProperty",
-                            BY_PROPERTY},
+                            BY_PROPERTY,
+                            "libcublasLt"},
     [CCU_LIBRARY_CUBLASLT] = {"cuBLASLt",
+                              OF_TOOLKIT,
                               {"libcublasLt.so.13", "libcublasLt.so.12"},
                               "cublasLtGetProperty",
                               BY_PROPERTY},
     [CCU_LIBRARY_CUSOLVER] = {"cuSOLVER",
+                              OF_TOOLKIT,
                               {"libcusolver.so.12", "libcusolver.so.11"},
                               "cusolverGetProperty",
-                              BY_PROPERTY},
+                              BY_PROPERTY,
+                              "libnvJitLink libcublasLt libcublas libcusparse"},
     [CCU_LIBRARY_CUSPARSE] = {"cuSPARSE",
-                              {"libcusparse.so.12"},
+                              OF_TOOLKIT,
+                              {"libcusparse.so.12", "libcusparse.so.12"},
                               "cusparseGetProperty",
-                              BY_PROPERTY},
+                              BY_PROPERTY,
+                              "libnvJitLink"},
     [CCU_LIBRARY_CUFFT] = {"cuFFT",
+                           OF_TOOLKIT,
                            {"libcufft.so.12", "libcufft.so.11"},
                            "cufftGetProperty",
                            BY_PROPERTY},
-    [CCU_LIBRARY_CURAND] = {"cuRAND", {"libcurand.so.10"}, "curandGetProperty", BY_PROPERTY},
-    [CCU_LIBRARY_CUDNN] = {"cuDNN", {"libcudnn.so.9"}, "cudnnGetProperty", BY_PROPERTY},
-    [CCU_LIBRARY_NCCL] = {"NCCL", {"libnccl.so.2"}, "ncclGetVersion", AS_NCCL},
+    [CCU_LIBRARY_CURAND] = {"cuRAND",
+                            OF_TOOLKIT,
+                            {"libcurand.so.10", "libcurand.so.10"},
+                            "curandGetProperty",
+                            BY_PROPERTY},
+    [CCU_LIBRARY_CUDNN] =
+        {"cuDNN", OF_EITHER, {"libcudnn.so.9", "libcudnn.so.9"}, "cudnnGetProperty", BY_PROPERTY},
+    [CCU_LIBRARY_NCCL] =
+        {"NCCL", OF_EITHER, {"libnccl.so.2", "libnccl.so.2"}, "ncclGetVersion", AS_NCCL},
+    [CCU_LIBRARY_NVTX] = {"NVTX", OF_EITHER, {"libnvtx3interop.so.1", "libnvToolsExt.so.1"}},
 };
 
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 static void *handles[CCU_LIBRARY_COUNT];
 static char paths[CCU_LIBRARY_COUNT][PATH_MAX];
 
-typedef struct search {
-  const struct library *library;
-  void *handle;
+/* The first folder that holds any of a toolkit's libraries. All of them then come from there. */
+static struct installation {
+  char root[PATH_MAX]; /* empty for the system's folders */
+  bool is_twelve;      /* CUDA 12, and so the second of the sonames */
+  bool is_chosen;
   char tried[CCU_MESSAGE_BYTES / 2];
-} search;
+} installation;
 
-static bool try_folder(search *search, const char *root, const char *folder) {
-  for (size_t i = 0; i < CCU_COUNT(search->library->sonames) && search->library->sonames[i]; i++) {
-    char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s%s%s", root, folder, search->library->sonames[i]) >=
-        PATH_MAX)
-      continue;
-    search->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (search->handle) return true;
+/* Visits the file in each layout: NVIDIA's and conda's, then pip's for CUDA 12 and for 13. */
+static bool visit_file(const char *root, const char *file, bool (*visit)(const char *, void *),
+                       void *context) {
+  static const char *const folders[] = {"lib64", "lib", "*/lib", "../cudnn/lib", "../nccl/lib"};
+  for (size_t i = 0; i < CCU_COUNT(folders); i++) {
+    char pattern[128];
+    snprintf(pattern, sizeof pattern, "%s/%s", folders[i], file);
+    if (ccu_visit_matches(root, pattern, visit, context)) return true;
   }
   return false;
 }
 
-static bool try_toolkit(const char *root, void *context) {
-  search *search = context;
-  size_t used = strlen(search->tried);
-  snprintf(search->tried + used, sizeof search->tried - used, "%s%s", used ? ", " : "", root);
-  return try_folder(search, root, "/lib64/") || try_folder(search, root, "/lib/");
+static bool exists(const char *path, void *unused) { return (void)unused, access(path, R_OK) == 0; }
+
+static bool folder_has(const char *root, const char *soname) {
+  return visit_file(root, soname, exists, NULL);
 }
 
-static ccu_status find(ccu_library library) {
-  search search = {.library = &libraries[library]};
-  const char *root = getenv("CCUDA_CUDA_ROOT");
+/* A soname that both generations share tells nothing, so the others are asked first. */
+static bool find_generation(const char *root) {
+  for (int pass = 0; pass < 3; pass++)
+    for (const struct library *library = libraries; library < libraries + CCU_LIBRARY_COUNT;
+         library++) {
+      const bool is_shared = strcmp(library->sonames[0], library->sonames[1]) == 0;
+      installation.is_twelve = pass == 1;
+      if (library->origin == OF_TOOLKIT && is_shared == (pass == 2) &&
+          folder_has(root, library->sonames[pass == 1]))
+        return true;
+    }
+  return false;
+}
+
+static bool try_root(const char *root, void *unused) {
+  (void)unused;
+  const size_t used = strlen(installation.tried);
+  snprintf(installation.tried + used, sizeof installation.tried - used, "%s%s", used ? ", " : "",
+           root);
+  if (!find_generation(root)) return false;
+  snprintf(installation.root, sizeof installation.root, "%s", root);
+  return installation.is_chosen = true;
+}
+
+typedef struct attempt {
+  void *handle;
+  char problem[CCU_MESSAGE_BYTES / 4]; /* of a file that is there but did not open */
+} attempt;
+
+static bool try_open(const char *path, void *context) {
+  attempt *attempt = context;
+  attempt->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (!attempt->handle && strchr(path, '/'))
+    snprintf(attempt->problem, sizeof attempt->problem, " (%s)", dlerror());
+  return attempt->handle;
+}
+
+static const char *soname_of(const struct library *library) {
+  return library->sonames[installation.is_twelve ? 1 : 0];
+}
+
+static void open_needs(const char *needs) {
+  for (size_t length; needs && *needs; needs += length + (needs[length] == ' ')) {
+    char file[64];
+    length = strcspn(needs, " ");
+    /* Of these, only cuSPARSE is not numbered like its toolkit. */
+    const bool is_twelve = installation.is_twelve || strncmp(needs, "libcusparse", length) == 0;
+    snprintf(file, sizeof file, "%.*s.so.%d*", (int)length, needs, is_twelve ? 12 : 13);
+    visit_file(installation.root, file, try_open, &(attempt){0});
+  }
+}
+
+static void open_from_installation(const struct library *library, attempt *attempt) {
+  const char *soname = soname_of(library);
+  if (!folder_has(installation.root, soname)) return;
+  open_needs(library->needs);
+  visit_file(installation.root, soname, try_open, attempt);
+}
+
+static void open_from_system(const struct library *library, attempt *attempt) {
+  const bool is_bound = library->origin == OF_TOOLKIT && installation.is_chosen;
+  for (size_t generation = 0; generation < 2 && !attempt->handle; generation++) {
+    if ((is_bound && generation != installation.is_twelve) ||
+        !try_open(library->sonames[generation], attempt))
+      continue;
+    if (library->origin != OF_TOOLKIT || strcmp(library->sonames[0], library->sonames[1]) == 0)
+      continue;
+    installation.is_twelve = generation;
+    installation.is_chosen = true;
+  }
+}
+
+static ccu_status fail_to_find(const struct library *library, const attempt *attempt,
+                               bool tried_system) {
+  const char *root = installation.root;
+  return ccu_fail(
+      CCU_ERROR_UNSUPPORTED,
+      "%s (%s) was not found in %.500s%s%s%s; install it, or set CCUDA_CUDA_ROOT to where it is",
+      library->name, soname_of(library), *root ? root : installation.tried,
+      *root ? ", the installation in use" : "", tried_system ? ", or the system's folders" : "",
+      attempt->problem);
+}
+
+static ccu_status find(const struct library *library, void **handle) {
+  attempt attempt = {0};
   /* The driver belongs to the system, never to a toolkit, which holds only a stub of it. */
-  const bool is_driver = library == CCU_LIBRARY_DRIVER;
-  const bool may_use_system = is_driver || !root || !*root;
-  if (!is_driver) ccu_toolkit_search(try_toolkit, &search);
-  if (!search.handle && may_use_system) try_folder(&search, "", "");
-  if (!search.handle && is_driver)
-    return ccu_fail(CCU_ERROR_UNSUPPORTED, "no NVIDIA driver was found (%s)", dlerror());
-  if (!search.handle)
-    return ccu_fail(
-        CCU_ERROR_UNSUPPORTED,
-        "%s (%s) was not found in %s%s; install it, or set CCUDA_CUDA_ROOT to where it is",
-        search.library->name, search.library->sonames[0], search.tried,
-        may_use_system ? " or the system's folders" : "");
-  handles[library] = search.handle;
-  ccu_system_library_path(search.handle, paths[library]);
-  return CCU_OK;
+  if (library->origin == OF_SYSTEM) {
+    *handle = dlopen(library->sonames[0], RTLD_NOW | RTLD_LOCAL);
+    return *handle ? CCU_OK
+                   : ccu_fail(CCU_ERROR_UNSUPPORTED, "no NVIDIA driver was found (%s)", dlerror());
+  }
+  if (!installation.is_chosen) {
+    installation.tried[0] = '\0';
+    ccu_toolkit_search(try_root, NULL);
+  }
+  const char *override = getenv("CCUDA_CUDA_ROOT");
+  const bool may_use_system =
+      library->origin == OF_EITHER || (!installation.root[0] && !(override && *override));
+  open_from_installation(library, &attempt);
+  if (may_use_system) open_from_system(library, &attempt);
+  *handle = attempt.handle;
+  return *handle ? CCU_OK : fail_to_find(library, &attempt, may_use_system);
 }
 
 ccu_status ccu_library_open(ccu_library library, void **handle) {
   pthread_mutex_lock(&opening);
-  ccu_status status = handles[library] ? CCU_OK : find(library);
+  const bool was_open = handles[library];
+  const ccu_status status = was_open ? CCU_OK : find(&libraries[library], &handles[library]);
+  if (!was_open && !status) ccu_system_library_path(handles[library], paths[library]);
   *handle = handles[library];
   pthread_mutex_unlock(&opening);
   return status;
@@ -133,6 +246,7 @@ ccu_status ccu_library_get_info(ccu_library library, ccu_library_info *info) {
   *info = (ccu_library_info){.name = libraries[library].name, .path = paths[library]};
   void *handle;
   CCU_TRY(ccu_library_open(library, &handle));
+  if (!libraries[library].version_symbol) return CCU_OK;
   void *function = dlsym(handle, libraries[library].version_symbol);
   if (!function)
     return ccu_fail(CCU_ERROR_UNSUPPORTED, "%s lacks %s", info->path,

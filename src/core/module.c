@@ -32,6 +32,17 @@ static ccu_program *new_program(const ccu_module_info *module) {
   return program;
 }
 
+ccu_status ccu_program_create(ccu_context *context, const ccu_module_info *module,
+                              ccu_program **program) {
+  *program = new_program(module);
+  if (!*program) return ccu_fail_host_memory();
+  const ccu_status status = context->backend->program_load(context->native, *program);
+  if (!status) return CCU_OK;
+  free(*program);
+  *program = NULL;
+  return status;
+}
+
 static ccu_status load_if_missing(ccu_context *context, const ccu_module_info *module) {
   ccu_lock();
   if (ccu_program_peek(context, module)) return ccu_unlock_with(CCU_OK);
@@ -40,13 +51,8 @@ static ccu_status load_if_missing(ccu_context *context, const ccu_module_info *m
   CCU_TRY(ccu_unlock_with(
       ccu_table_reserve((void *)&context->programs, &context->program_capacity, number)));
 
-  ccu_program *program = new_program(module);
-  if (!program) return ccu_fail_host_memory();
-  ccu_status status = context->backend->program_load(context->native, program);
-  if (status) {
-    free(program);
-    return ccu_context_note(context, status);
-  }
+  ccu_program *program;
+  CCU_TRY(ccu_context_note(context, ccu_program_create(context, module, &program)));
   ccu_lock();
   context->programs[number] = program;
   return ccu_unlock_with(CCU_OK);
@@ -62,7 +68,7 @@ ccu_status ccu_program_load(ccu_context *context, const ccu_module_info *module)
 void ccu_programs_unload(ccu_context *context) {
   for (size_t i = 0; i < context->program_capacity; i++) {
     if (!context->programs[i]) continue;
-    context->backend->program_unload(context->native, context->programs[i]);
+    context->backend->program_unload(context->native, context->programs[i]->native);
     free(context->programs[i]);
   }
   free((void *)context->programs);

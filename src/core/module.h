@@ -20,6 +20,10 @@ static inline ccu_status ccu_module_check_version(const ccu_module_info *module)
       module->source, module->abi_version, CCU_ABI_VERSION);
 }
 
+/* Loads a copy of the module for the caller, who unloads and frees it. */
+CCU_MUST_CHECK ccu_status ccu_program_create(ccu_context *context, const ccu_module_info *module,
+                                             ccu_program **program);
+
 /* Loads the module unless it is loaded. The caller has pinned a device of the context. */
 CCU_MUST_CHECK ccu_status ccu_program_load(ccu_context *context, const ccu_module_info *module);
 

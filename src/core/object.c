@@ -3,7 +3,9 @@
 #include "core/device.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A handle is its kind (8 bits), its slot's generation (24) and the slot's index (32). */
 enum { GENERATION_SHIFT = 32, LAST_GENERATION = (1 << 24) - 1 };
@@ -18,6 +20,13 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static slot *slots;
 static uint32_t slot_count, slot_capacity, first_free;
+
+/* The labels of the last objects to go, for errors about stale handles. */
+static struct epitaph {
+  uint64_t id;
+  char label[CCU_LABEL_BYTES];
+} epitaphs[256];
+static size_t epitaph_count;
 
 void ccu_lock(void) { pthread_mutex_lock(&lock); }
 void ccu_unlock(void) { pthread_mutex_unlock(&lock); }
@@ -59,6 +68,12 @@ ccu_status ccu_object_add(ccu_object *object, ccu_kind kind, ccu_device_object *
 }
 
 void ccu_object_revoke(ccu_object *object) {
+  if (!object->id) return;
+  if (object->label[0]) {
+    struct epitaph *epitaph = &epitaphs[epitaph_count++ % CCU_COUNT(epitaphs)];
+    epitaph->id = object->id;
+    memcpy(epitaph->label, object->label, sizeof epitaph->label);
+  }
   uint32_t index = (uint32_t)object->id;
   object->id = 0;
   slots[index].object = NULL;
@@ -74,6 +89,35 @@ void ccu_object_remove(ccu_object *object) {
   object->next->previous = object->previous;
 }
 
+bool ccu_object_give_up(ccu_object *object) {
+  if (object->holders) ccu_object_revoke(object);
+  else ccu_object_remove(object);
+  return !object->holders;
+}
+
+void ccu_object_set_label(ccu_object *object, const char *label) {
+  snprintf(object->label, sizeof object->label, "%s", label ? label : "");
+}
+
+static const char *with_label(const char *argument, const char *label) {
+  static _Thread_local char texts[2][160];
+  static _Thread_local bool turn;
+  if (!*label) return argument;
+  char *text = texts[turn = !turn];
+  snprintf(text, sizeof *texts, "%.100s (\"%.*s\")", argument, CCU_LABEL_BYTES, label);
+  return text;
+}
+
+const char *ccu_named(const char *argument, const void *object) {
+  return object ? with_label(argument, ((const ccu_object *)object)->label) : argument;
+}
+
+static const char *label_of_stale(uint64_t id) {
+  for (size_t i = 0; i < CCU_COUNT(epitaphs); i++)
+    if (epitaphs[i].id == id) return epitaphs[i].label;
+  return "";
+}
+
 void *ccu_object_peek(uint64_t id) {
   uint32_t index = (uint32_t)id;
   ccu_object *object = index < slot_count ? slots[index].object : NULL;
@@ -86,6 +130,8 @@ static void explain_bad_handle(uint64_t id, ccu_kind kind, const char *argument)
       [CCU_KIND_STREAM] = "it was destroyed, or its device was closed",
       [CCU_KIND_EVENT] = "it was destroyed, or its device was closed",
       [CCU_KIND_BUFFER] = "its buffer was freed, or its device was closed",
+      [CCU_KIND_GRAPH] = "it was destroyed, or its device was closed",
+      [CCU_KIND_MODULE] = "its module was unloaded, or its device was closed",
   };
   if (!id) ccu_record_error(CCU_ERROR_HANDLE, 0, "%s is a zero handle", argument);
   else if (id >> CCU_KIND_SHIFT != kind || (uint32_t)id >= slot_count)
@@ -93,8 +139,11 @@ static void explain_bad_handle(uint64_t id, ccu_kind kind, const char *argument)
                      "%s (%#llx) is not a handle of this kind; is it uninitialized?", argument,
                      (unsigned long long)id);
   else if (ccu_object_peek(id))
-    ccu_record_error(CCU_ERROR_HANDLE, 0, "%s belongs to another device", argument);
-  else ccu_record_error(CCU_ERROR_HANDLE, 0, "%s is stale: %s", argument, fates[kind]);
+    ccu_record_error(CCU_ERROR_HANDLE, 0, "%s belongs to another device",
+                     ccu_named(argument, ccu_object_peek(id)));
+  else
+    ccu_record_error(CCU_ERROR_HANDLE, 0, "%s is stale: %s",
+                     with_label(argument, label_of_stale(id)), fates[kind]);
 }
 
 void *ccu_object_find(uint64_t id, ccu_kind kind, const ccu_device_object *device,
@@ -116,6 +165,12 @@ void ccu_object_unpin(ccu_object *object) {
   object->device->object.pins--;
   ccu_notify();
   ccu_unlock();
+}
+
+ccu_status ccu_object_leave(ccu_object *object, ccu_status status) {
+  status = ccu_context_note(object->device->context, status);
+  ccu_object_unpin(object);
+  return status;
 }
 
 void ccu_object_await_unpinned(const ccu_object *object) {

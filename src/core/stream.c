@@ -2,16 +2,39 @@
 
 #include "core/submit.h"
 
+#include <ccuda/interop.h>
 #include <stdlib.h>
 
 void ccu_stream_release(ccu_stream_object *stream) {
   const ccu_context *context = stream->object.device->context;
   if (stream->join_event) context->backend->event_destroy(context->native, stream->join_event);
-  context->backend->stream_destroy(context->native, stream->native);
+  if (!stream->borrowed) context->backend->stream_destroy(context->native, stream->native);
+  for (ccu_callback *callback = stream->first_callback, *next; callback; callback = next) {
+    next = callback->next;
+    free(callback);
+  }
+  ccu_node_list_free(&stream->tail);
   free(stream);
 }
 
-static ccu_status publish(ccu_stream_object *stream, ccu_stream_object **role, ccu_stream *handle) {
+ccu_status ccu_stream_find_running(ccu_stream handle, ccu_stream_object **stream) {
+  CCU_TRY(ccu_stream_find(handle, stream));
+  if (!(*stream)->capture) return CCU_OK;
+  return ccu_fail(CCU_ERROR_STATE,
+                  "%s is capturing %s, which cannot hold this call; make it before ccu_graph_begin "
+                  "or after ccu_graph_end",
+                  ccu_named("stream", *stream), ccu_named("a graph", (*stream)->capture));
+}
+
+static ccu_status acquire_running(ccu_stream handle, ccu_stream_object **stream) {
+  ccu_lock();
+  CCU_TRY_LOCKED(ccu_stream_find_running(handle, stream));
+  ccu_object_pin(&(*stream)->object);
+  return ccu_unlock_with(CCU_OK);
+}
+
+static ccu_status publish(ccu_stream_object *stream, const char *label, ccu_stream_object **role,
+                          ccu_stream *handle) {
   ccu_device_object *device = stream->object.device;
   ccu_lock();
   while (stream->slot < CCU_MAX_STREAMS && device->streams[stream->slot]) stream->slot++;
@@ -19,6 +42,7 @@ static ccu_status publish(ccu_stream_object *stream, ccu_stream_object **role, c
     return ccu_unlock_with(ccu_fail(
         CCU_ERROR_ARGUMENT, "the device already has %d streams, the limit", CCU_MAX_USER_STREAMS));
   CCU_TRY_LOCKED(ccu_object_add(&stream->object, CCU_KIND_STREAM, device));
+  ccu_object_set_label(&stream->object, label);
   device->streams[stream->slot] = stream;
   if (stream->slot == device->slots_in_use) device->slots_in_use++;
   if (role && !*role) *role = stream;
@@ -37,7 +61,7 @@ ccu_status ccu_stream_add(ccu_device_object *device, const ccu_stream_desc *desc
     free(stream);
     return ccu_context_note(context, status);
   }
-  status = publish(stream, role, handle);
+  status = publish(stream, desc->label, role, handle);
   if (status) ccu_stream_release(stream);
   return status;
 }
@@ -66,36 +90,83 @@ ccu_status ccu_stream_create(ccu_device device, ccu_stream *stream, const ccu_st
   return status;
 }
 
-/* Waits for the work submitted so far, and gives the back end's status as it is. */
-static ccu_status drain(ccu_stream_object *stream) {
-  ccu_device_object *device = stream->object.device;
+static ccu_status add_borrowed(ccu_device_object *device, void *native, ccu_stream *handle) {
+  const ccu_context *context = device->context;
+  CCU_TRY(ccu_context_expose(context, native, &native));
+  CCU_TRY(context->backend->stream_check_native(context->native, native));
+  CCU_TRY(ensure_reaper(device));
+  ccu_stream_object *stream = calloc(1, sizeof *stream);
+  if (!stream) return ccu_fail_host_memory();
+  stream->object.device = device;
+  stream->native = native;
+  stream->borrowed = true;
+  const ccu_status status = publish(stream, NULL, NULL, handle);
+  if (status) free(stream);
+  return status;
+}
+
+ccu_status ccu_stream_borrow(ccu_device device, ccu_stream *stream, void *native) {
+  if (stream) stream->id = 0;
+  CCU_TRY(ccu_enter("ccu_stream_borrow"));
+  if (!stream) return ccu_fail_null("stream");
+  ccu_object *owner;
+  CCU_TRY(ccu_object_acquire(device.id, CCU_KIND_DEVICE, "device", &owner));
+  return ccu_object_leave(owner, add_borrowed(owner->device, native, stream));
+}
+
+/* An event can sleep without changing the context, which other libraries share. Should that fail,
+ * the plain wait that follows still does the job. */
+static void sleep_until_done(const ccu_stream_object *stream) {
+  const ccu_context *context = stream->object.device->context;
+  const ccu_backend_table *backend = context->backend;
+  void *event;
+  if (backend->event_create(context->native, CCU_EVENT_UNTIMED | CCU_EVENT_SLEEPS, &event)) return;
+  if (!backend->enqueue(context->native, stream->native, &(ccu_op){CCU_OP_RECORD, .event = event}))
+    backend->event_sync(context->native, event);
+  backend->event_destroy(context->native, event);
+}
+
+static uint64_t last_ticket_of(const ccu_stream_object *stream) {
   ccu_lock();
-  uint64_t ticket = stream->last_ticket;
+  const uint64_t ticket = stream->last_ticket;
   ccu_unlock();
-  ccu_await_enqueued(stream, ticket);
-  CCU_TRY(device->context->backend->stream_sync(device->context->native, stream->native));
-  ccu_lock();
-  if (device->finished[stream->slot] < ticket) device->finished[stream->slot] = ticket;
-  return ccu_unlock_with(CCU_OK);
+  return ticket;
 }
 
 ccu_status ccu_stream_finish(ccu_stream_object *stream) {
-  return ccu_context_note(stream->object.device->context, drain(stream));
-}
-
-void ccu_stream_finish_quietly(ccu_stream_object *stream) {
-  ccu_mute_errors(true);
-  drain(stream);
-  ccu_mute_errors(false);
+  ccu_device_object *device = stream->object.device;
+  ccu_context *context = device->context;
+  const uint64_t ticket = last_ticket_of(stream);
+  ccu_await_enqueued(stream, ticket);
+  if (device->blocking_sync) CCU_QUIETLY(sleep_until_done(stream));
+  CCU_TRY(
+      ccu_context_note(context, context->backend->stream_sync(context->native, stream->native)));
+  ccu_device_note_finished(device, stream->slot, ticket);
+  return CCU_OK;
 }
 
 ccu_status ccu_stream_sync(ccu_stream stream) {
   CCU_TRY(ccu_enter("ccu_stream_sync"));
-  ccu_object *object;
-  CCU_TRY(ccu_object_acquire(stream.id, CCU_KIND_STREAM, "stream", &object));
-  ccu_status status = ccu_stream_finish((ccu_stream_object *)object);
-  ccu_object_unpin(object);
+  ccu_stream_object *object;
+  CCU_TRY(acquire_running(stream, &object));
+  ccu_status status = ccu_stream_finish(object);
+  ccu_object_unpin(&object->object);
   return status;
+}
+
+ccu_status ccu_stream_query(ccu_stream stream, bool *done) {
+  if (done) *done = false;
+  CCU_TRY(ccu_enter("ccu_stream_query"));
+  if (!done) return ccu_fail_null("done");
+  ccu_stream_object *object;
+  CCU_TRY(acquire_running(stream, &object));
+  const ccu_context *context = object->object.device->context;
+  const uint64_t ticket = last_ticket_of(object);
+  ccu_status status = CCU_OK;
+  if (object->enqueued >= ticket)
+    status = context->backend->stream_query(context->native, object->native, done);
+  if (*done) ccu_device_note_finished(object->object.device, object->slot, ticket);
+  return ccu_object_leave(&object->object, status);
 }
 
 ccu_status ccu_stream_destroy(ccu_stream *stream) {
@@ -109,6 +180,7 @@ ccu_status ccu_stream_destroy(ccu_stream *stream) {
   stream->id = 0;
   if (!object) return ccu_unlock_with(CCU_ERROR_HANDLE);
   ccu_device_object *device = object->object.device;
+  object->capture = NULL;
   ccu_object_remove(&object->object);
   ccu_object_pin(&device->object);
   ccu_unlock();
@@ -128,7 +200,7 @@ ccu_status ccu_stream_native(ccu_stream stream, void **native) {
   CCU_TRY(ccu_enter("ccu_stream_native"));
   ccu_lock();
   ccu_stream_object *object;
-  CCU_TRY_LOCKED(ccu_stream_find(stream, &object));
+  CCU_TRY_LOCKED(ccu_stream_find_running(stream, &object));
   return ccu_unlock_with(
       ccu_context_expose(object->object.device->context, object->native, native));
 }

@@ -2,6 +2,7 @@
 #define CCU_CORE_STREAM_H
 
 #include "core/device.h"
+#include "core/node_list.h"
 
 #include <stdatomic.h>
 
@@ -10,6 +11,12 @@ struct ccu_stream_object {
   void *native;
   void *join_event; /* for waiting on other streams; made on first need */
   unsigned slot;
+  bool borrowed;
+  ccu_callback *first_callback, *last_callback; /* those that may not have run yet */
+
+  struct ccu_graph_object *capture; /* the graph that its operations go to instead, or NULL */
+  ccu_node_list tail;               /* the nodes that the next one follows */
+  size_t node_end;                  /* one past the node that it recorded last */
 
   uint64_t last_ticket;
   /* The last ticket handed to the back end. Operations get there in the order of their tickets. */
@@ -24,6 +31,9 @@ static inline ccu_status ccu_stream_find(ccu_stream handle, ccu_stream_object **
   return *stream ? ccu_context_check((*stream)->object.device->context) : CCU_ERROR_HANDLE;
 }
 
+/* The same, for a call that a graph cannot hold. */
+CCU_MUST_CHECK ccu_status ccu_stream_find_running(ccu_stream handle, ccu_stream_object **stream);
+
 /* The rest take the lock. */
 
 /* Makes a stream. A `role`, if given and still empty, is set to it. */
@@ -31,8 +41,6 @@ CCU_MUST_CHECK ccu_status ccu_stream_add(ccu_device_object *device, const ccu_st
                                          ccu_stream_object **role, ccu_stream *handle);
 /* Waits for all work submitted so far. The stream is pinned, or no longer has a handle. */
 CCU_MUST_CHECK ccu_status ccu_stream_finish(ccu_stream_object *stream);
-/* The same, for clean-up, where a failure has been or will be reported elsewhere. */
-void ccu_stream_finish_quietly(ccu_stream_object *stream);
 /* Frees a stream that nothing can reach. */
 void ccu_stream_release(ccu_stream_object *stream);
 

@@ -3,6 +3,8 @@
  * waits only for earlier tickets, so there is no cycle. */
 #include "core/submit.h"
 
+#include "core/graph.h"
+
 static _Atomic unsigned sleepers; /* threads in ccu_await_enqueued */
 
 void ccu_await_enqueued(ccu_stream_object *stream, uint64_t ticket) {
@@ -63,8 +65,7 @@ static ccu_status join_by_event(ccu_stream_object *stream, const ccu_stream_obje
   const ccu_context *context = stream->object.device->context;
   const ccu_backend_table *backend = context->backend;
   if (!stream->join_event)
-    CCU_TRY(backend->event_create(context->native, &(ccu_event_desc){.untimed = true},
-                                  &stream->join_event));
+    CCU_TRY(backend->event_create(context->native, CCU_EVENT_UNTIMED, &stream->join_event));
   CCU_TRY(backend->enqueue(context->native, other->native,
                            &(ccu_op){CCU_OP_RECORD, .event = stream->join_event}));
   return backend->enqueue(context->native, stream->native,
@@ -109,6 +110,8 @@ submit_among_streams(ccu_stream_object *stream, const ccu_op *op, const ccu_rang
 
 ccu_status ccu_submit(ccu_stream_object *stream, const ccu_op *op, const ccu_range *ranges,
                       size_t range_count) {
+  if (stream->capture && op->kind != CCU_OP_ALLOC && op->kind != CCU_OP_FREE)
+    return ccu_unlock_with(ccu_graph_record(stream, op, ranges, range_count));
   ccu_device_object *device = stream->object.device;
   const uint64_t previous = stream->last_ticket;
   const uint64_t ticket = stream->last_ticket = ++device->last_ticket;

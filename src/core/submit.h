@@ -6,7 +6,8 @@
 #include "core/stream.h"
 
 /* Queues `op` after all earlier work, on any stream, that conflicts with its `ranges`. Needs the
- * lock and releases it; after that the stream is only safe to touch if the caller pinned it. */
+ * lock and releases it; after that the stream is only safe to touch if the caller pinned it. In
+ * a capture it becomes a node instead, unless it allocates or frees. */
 CCU_MUST_CHECK ccu_status ccu_submit(ccu_stream_object *stream, const ccu_op *op,
                                      const ccu_range *ranges, size_t range_count);
 

@@ -4,24 +4,37 @@
 
 #include <stdlib.h>
 
+ccu_status ccu_variable_add(ccu_device_object *device, ccu_variable_buffers *variables,
+                            void *address, size_t bytes, ccu_access access) {
+  ccu_buffer_object *buffer;
+  CCU_TRY(ccu_buffer_add(device, bytes, &buffer));
+  buffer->address = address;
+  buffer->kind = CCU_MEMORY_VARIABLE;
+  buffer->object.holders = 1;
+  variables->ranges[variables->count++] = (ccu_range){buffer, 0, bytes, access};
+  return CCU_OK;
+}
+
+ccu_status ccu_variables_add(ccu_device_object *device, ccu_variable_buffers *variables,
+                             const ccu_program *program) {
+  for (size_t i = variables->count; i < program->info->variable_count; i++) {
+    const ccu_variable_info *variable = &program->info->variables[i];
+    CCU_TRY(ccu_variable_add(device, variables, program->variables[i], variable->bytes,
+                             variable->kernel_access));
+  }
+  return CCU_OK;
+}
+
 ccu_status ccu_variables_find(ccu_device_object *device, const ccu_program *program,
                               const ccu_variable_buffers **variables) {
   const ccu_module_info *module = program->info;
   CCU_TRY(ccu_table_reserve((void *)&device->variables, &device->variable_capacity,
                             module->state->number));
   ccu_variable_buffers **entry = &device->variables[module->state->number];
-  if (!*entry)
-    *entry = calloc(1, sizeof **entry + module->variable_count * sizeof(ccu_buffer_object *));
+  if (!*entry) *entry = calloc(1, sizeof **entry + module->variable_count * sizeof(ccu_range));
   if (!*entry) return ccu_fail_host_memory();
-
-  for (ccu_variable_buffers *made = *entry; made->count < module->variable_count; made->count++) {
-    ccu_buffer_object **buffer = &made->buffers[made->count];
-    CCU_TRY(ccu_buffer_add(device, module->variables[made->count].bytes, buffer));
-    (*buffer)->address = program->variables[made->count];
-    (*buffer)->borrowed = true;
-  }
   *variables = *entry;
-  return CCU_OK;
+  return ccu_variables_add(device, *entry, program);
 }
 
 void ccu_variables_release(ccu_device_object *device) {
@@ -35,7 +48,10 @@ static ccu_status view_variable(ccu_device_object *device, const ccu_module_info
   const ccu_variable_buffers *variables;
   ccu_lock();
   CCU_TRY_LOCKED(ccu_variables_find(device, ccu_program_peek(device->context, module), &variables));
-  const ccu_buffer_object *buffer = variables->buffers[variable];
+  if (variable >= variables->count)
+    return ccu_unlock_with(
+        ccu_fail(CCU_ERROR_ARGUMENT, "the module has no variable %zu", variable));
+  const ccu_buffer_object *buffer = variables->ranges[variable].buffer;
   *view = (ccu_view){buffer->address, buffer->bytes / element_size, buffer->object.id};
   return ccu_unlock_with(CCU_OK);
 }

@@ -6,11 +6,20 @@
 #include "core/buffer.h"
 #include "core/device.h"
 
-/* One for each variable of the module. */
+/* The whole of each variable of the module, with the access that its kernels have. */
 typedef struct ccu_variable_buffers {
   size_t count;
-  ccu_buffer_object *buffers[];
+  ccu_range ranges[];
 } ccu_variable_buffers;
+
+/* Appends a variable to a table that has room, and holds it. Needs the lock. */
+CCU_MUST_CHECK ccu_status ccu_variable_add(ccu_device_object *device,
+                                           ccu_variable_buffers *variables, void *address,
+                                           size_t bytes, ccu_access access);
+/* The same for all of a program's variables that the table does not have yet. */
+CCU_MUST_CHECK ccu_status ccu_variables_add(ccu_device_object *device,
+                                            ccu_variable_buffers *variables,
+                                            const ccu_program *program);
 
 /* The buffers of a loaded program's variables, made on first need. Needs the lock. */
 CCU_MUST_CHECK ccu_status ccu_variables_find(ccu_device_object *device, const ccu_program *program,

@@ -1,6 +1,8 @@
 /* Views: making them, and checking them against their buffers. */
 #include "core/buffer.h"
 
+#include <ccuda/memory.h>
+
 /* A view that is out of range keeps what its error needs: the first index as its address, and the
  * parent's length in place of the buffer. */
 #define BAD_VIEW ((uint64_t)CCU_KIND_BAD_VIEW << CCU_KIND_SHIFT)
@@ -32,7 +34,7 @@ ccu_status ccu_view_resolve(const ccu_view *view, size_t element_size,
     return ccu_fail(
         CCU_ERROR_RANGE,
         "%s is out of range: %zu elements of %zu bytes at byte %td of a buffer of %zu bytes",
-        argument, view->len, element_size, (ptrdiff_t)begin, buffer->bytes);
+        ccu_named(argument, buffer), view->len, element_size, (ptrdiff_t)begin, buffer->bytes);
   *range = (ccu_range){.buffer = buffer, .begin = begin, .end = begin + bytes};
   return CCU_OK;
 }
@@ -56,4 +58,13 @@ ccu_status ccu_view_cast(ccu_view *to, size_t to_size, size_t to_align, ccu_view
                     range.begin, to_align);
   *to = (ccu_view){from.address, bytes / to_size, from.buffer};
   return CCU_OK;
+}
+
+ccu_status ccu_view_label(ccu_view view, size_t element_size, const char *text) {
+  CCU_TRY(ccu_enter("ccu_label"));
+  ccu_range range;
+  ccu_lock();
+  CCU_TRY_LOCKED(ccu_view_resolve(&view, element_size, NULL, "slice", &range));
+  if (range.buffer) ccu_object_set_label(&range.buffer->object, text);
+  return ccu_unlock_with(CCU_OK);
 }

@@ -16,6 +16,16 @@ static const ccu_device_info hopper_limits = {
     .max_block = {1024, 1024, 64},
     .max_grid = {0x7fffffff, 0xffff, 0xffff},
     .max_shared_bytes = (size_t)227 * 1024,
+    .max_block_registers = (size_t)64 * 1024,
+    .multiprocessor_threads = 2048,
+    .multiprocessor_shared_bytes = (size_t)228 * 1024,
+    .constant_bytes = (size_t)64 * 1024,
+};
+enum {
+  WARP_THREADS = 32,
+  MULTIPROCESSOR_BLOCKS = 32,
+  HOPPER_MULTIPROCESSORS = 132,
+  RESERVED_SHARED_BYTES = 1024
 };
 
 static ccu_status count_devices(int *count) {
@@ -53,6 +63,10 @@ static ccu_status open_machine(const ccu_device_info *info, void **context) {
     return status;
   }
   machine->memory_bytes = info->memory_bytes;
+  machine->settings[CCU_SETTING_STACK_BYTES] = (size_t)512 * 1024;
+  machine->settings[CCU_SETTING_PRINTF_BYTES] = (size_t)1 << 20;
+  machine->settings[CCU_SETTING_HEAP_BYTES] = (size_t)8 << 20;
+  pthread_mutex_init(&machine->cooperating, NULL);
   pthread_mutex_init(&machine->lock, NULL);
   pthread_cond_init(&machine->progress, NULL);
   *context = machine;
@@ -65,8 +79,42 @@ static void close_machine(void *context) {
   ccu_fibers_trim();
   pthread_cond_destroy(&machine->progress);
   pthread_mutex_destroy(&machine->lock);
+  pthread_mutex_destroy(&machine->cooperating);
   free(machine);
 }
+
+/* Other libraries have no work on the CPU that outlasts their calls. */
+static ccu_status sync_others(void *machine) { return (void)machine, CCU_OK; }
+
+static ccu_status get(void *context, ccu_setting setting, size_t *value) {
+  *value = ((ccu_machine *)context)->settings[setting];
+  return CCU_OK;
+}
+
+static ccu_status set(void *context, ccu_setting setting, size_t value) {
+  ((ccu_machine *)context)->settings[setting] = value;
+  return CCU_OK;
+}
+
+static ccu_status advise(void *machine, void *address, size_t bytes, ccu_advice advice,
+                         ccu_place place) {
+  (void)machine, (void)address, (void)bytes, (void)advice, (void)place;
+  return CCU_OK;
+}
+
+/* The plan itself is the graph, and the core keeps it up to date. */
+static ccu_status graph_build(void *machine, const ccu_graph_plan *plan, void **graph) {
+  (void)machine;
+  *graph = (void *)plan;
+  return CCU_OK;
+}
+
+static ccu_status graph_update(void *machine, void *graph, size_t step, const ccu_launch_op *op) {
+  (void)machine, (void)graph, (void)step, (void)op;
+  return CCU_OK;
+}
+
+static void release_nothing(void *machine, void *object) { (void)machine, (void)object; }
 
 /* The code is already in the program. Its variables get their initial values back, as they do when
  * a GPU loads the module again. */
@@ -88,21 +136,66 @@ static ccu_status program_load(void *context, ccu_program *program) {
   return CCU_OK;
 }
 
-static void program_unload(void *context, ccu_program *program) { (void)context, (void)program; }
+static ccu_status attributes(void *machine, const ccu_function *function,
+                             ccu_kernel_attributes *attributes) {
+  (void)machine;
+  const ccu_kernel_info *kernel = function->info;
+  *attributes = (ccu_kernel_attributes){.max_threads = kernel->max_threads ? kernel->max_threads
+                                                                           : function->max_threads,
+                                        .shared_bytes = kernel->shared_bytes};
+  return CCU_OK;
+}
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+/* As on an H100 whose registers are no limit, but no more than there are fibers for. */
+static ccu_status occupancy(void *machine, const ccu_function *function, size_t threads,
+                            size_t shared_bytes, ccu_occupancy *occupancy) {
+  (void)machine;
+  const size_t warps = (threads + WARP_THREADS - 1) / WARP_THREADS,
+               bytes = function->info->shared_bytes + shared_bytes + RESERVED_SHARED_BYTES;
+  const size_t blocks = least(hopper_limits.multiprocessor_threads / WARP_THREADS / warps,
+                              hopper_limits.multiprocessor_shared_bytes / bytes);
+  occupancy->blocks_per_multiprocessor = least(blocks, MULTIPROCESSOR_BLOCKS);
+  occupancy->blocks = least(occupancy->blocks_per_multiprocessor * HOPPER_MULTIPROCESSORS,
+                            CCU_MAX_FIBERS / threads);
+  return CCU_OK;
+}
+
+static ccu_status set_cache(void *machine, const ccu_function *function, ccu_cache cache) {
+  (void)machine, (void)function, (void)cache;
+  return CCU_OK;
+}
 
 const ccu_backend_table ccu_cpu_backend = {
     .count = count_devices,
     .describe = describe,
     .open = open_machine,
     .close = close_machine,
+    .sync = sync_others,
+    .get = get,
+    .set = set,
+    .memory_usage = ccu_machine_usage,
+    .memory_trim = ccu_machine_trim,
+    .memory_attach = ccu_machine_attach,
+    .memory_detach = ccu_machine_detach,
+    .memory_advise = advise,
     .stream_create = ccu_queue_create,
     .stream_destroy = ccu_queue_destroy,
     .stream_sync = ccu_queue_sync,
+    .stream_query = ccu_queue_query,
     .enqueue = ccu_queue_push,
     .event_create = ccu_marker_event_create,
     .event_destroy = ccu_marker_event_destroy,
     .event_sync = ccu_marker_event_sync,
+    .event_query = ccu_marker_event_query,
     .event_elapsed = ccu_marker_event_elapsed,
+    .graph_build = graph_build,
+    .graph_update = graph_update,
+    .graph_destroy = release_nothing,
     .program_load = program_load,
-    .program_unload = program_unload,
+    .program_unload = release_nothing,
+    .function_attributes = attributes,
+    .function_occupancy = occupancy,
+    .function_set_cache = set_cache,
 };

@@ -9,10 +9,12 @@
 typedef struct ccu_machine {
   ccu_pool *pool;
   size_t memory_bytes;
+  _Atomic size_t settings[CCU_SETTING_CACHE + 1];
+  pthread_mutex_t cooperating; /* two such launches could each take half of the fibers and wait */
 
   pthread_mutex_t lock; /* guards what follows, the queues and the events */
   pthread_cond_t progress;
-  size_t allocated_bytes;
+  size_t allocated_bytes, peak_bytes;
   size_t queued_frees;
   ccu_status fault; /* after one, queued work is skipped */
   char fault_message[CCU_MESSAGE_BYTES];
@@ -27,6 +29,7 @@ static inline ccu_status ccu_machine_check(const ccu_machine *machine) {
 ccu_status ccu_queue_create(void *machine, const ccu_stream_desc *desc, void **stream);
 void ccu_queue_destroy(void *machine, void *stream);
 ccu_status ccu_queue_sync(void *machine, void *stream);
+ccu_status ccu_queue_query(void *machine, void *stream, bool *done);
 ccu_status ccu_queue_push(void *machine, void *stream, const ccu_op *op);
 
 /* marker.c: an event points to the marker of its last record, which waits keep alive. */
@@ -36,9 +39,10 @@ typedef struct ccu_marker {
   double seconds;
 } ccu_marker;
 
-ccu_status ccu_marker_event_create(void *machine, const ccu_event_desc *desc, void **event);
+ccu_status ccu_marker_event_create(void *machine, unsigned flags, void **event);
 void ccu_marker_event_destroy(void *machine, void *event);
 ccu_status ccu_marker_event_sync(void *machine, void *event);
+ccu_status ccu_marker_event_query(void *machine, void *event, bool *reached);
 ccu_status ccu_marker_event_elapsed(void *machine, void *start, void *end, double *milliseconds);
 /* These need the machine's lock. The first two give a marker to release, or NULL. */
 ccu_marker *ccu_marker_renew(void *event);
@@ -48,5 +52,12 @@ void ccu_marker_release(ccu_marker *marker);
 
 /* memory.c */
 ccu_status ccu_machine_alloc(ccu_machine *machine, size_t bytes, void **address);
+ccu_status ccu_machine_usage(void *machine, ccu_memory_usage *usage);
+ccu_status ccu_machine_trim(void *machine, size_t keep_bytes);
+ccu_status ccu_machine_attach(void *machine, ccu_memory_kind kind, size_t bytes, void **host,
+                              void **address);
+void ccu_machine_detach(void *machine, ccu_memory_kind kind, void *host);
+void ccu_host_fill(const ccu_fill_op *fill);
+void ccu_host_copy(const ccu_copy_op *copy);
 
 #endif

@@ -33,8 +33,8 @@ void ccu_marker_await(ccu_machine *machine, const ccu_marker *marker) {
   while (marker && !marker->reached) pthread_cond_wait(&machine->progress, &machine->lock);
 }
 
-ccu_status ccu_marker_event_create(void *machine, const ccu_event_desc *desc, void **native) {
-  (void)machine, (void)desc;
+ccu_status ccu_marker_event_create(void *machine, unsigned flags, void **native) {
+  (void)machine, (void)flags;
   *native = calloc(1, sizeof(event));
   return *native ? CCU_OK : ccu_fail_host_memory();
 }
@@ -60,6 +60,16 @@ static ccu_status await_event(ccu_machine *machine, void *native, double *second
 
 ccu_status ccu_marker_event_sync(void *machine, void *native) {
   return await_event(machine, native, &(double){0});
+}
+
+ccu_status ccu_marker_event_query(void *context, void *native, bool *reached) {
+  ccu_machine *machine = context;
+  pthread_mutex_lock(&machine->lock);
+  const ccu_marker *marker = ((event *)native)->marker;
+  const ccu_status status = ccu_machine_check(machine);
+  *reached = !status && (!marker || marker->reached);
+  pthread_mutex_unlock(&machine->lock);
+  return status;
 }
 
 ccu_status ccu_marker_event_elapsed(void *machine, void *start, void *end, double *milliseconds) {

@@ -3,6 +3,7 @@
 
 #include "system/system.h"
 
+#include <ccuda/abi/grid.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,8 @@ enum { QUEUE_DEPTH = 1024 }; /* a full queue blocks its caller, as the GPU's doe
 typedef struct task {
   ccu_op op;
   ccu_marker *marker;
-  _Alignas(128) unsigned char params[CCU_MAX_PARAM_BYTES];
+  ccu_cpu_grid grid;
+  unsigned char params[CCU_MAX_PARAM_BYTES]; /* or the pattern of a fill */
 } task;
 
 typedef struct queue {
@@ -32,7 +34,9 @@ static void run_kernel(ccu_machine *machine, const task *task) {
                  .block = op->block,
                  .cluster = op->cluster,
                  .dynamic_shared_bytes = op->shared_bytes};
+  if (op->cooperative) pthread_mutex_lock(&machine->cooperating);
   ccu_pool_run(machine->pool, &job);
+  if (op->cooperative) pthread_mutex_unlock(&machine->cooperating);
   if (!job.status) return;
   pthread_mutex_lock(&machine->lock);
   if (!machine->fault) {
@@ -46,9 +50,10 @@ static void run_unlocked(ccu_machine *machine, const task *task) {
   const ccu_op *op = &task->op;
   pthread_mutex_unlock(&machine->lock);
   if (op->kind == CCU_OP_LAUNCH) run_kernel(machine, task);
-  else if (op->kind == CCU_OP_FREE) free(op->memory.dst);
-  else if (op->kind == CCU_OP_ZERO) memset(op->memory.dst, 0, op->memory.bytes);
-  else memcpy(op->memory.dst, op->memory.src, op->memory.bytes);
+  else if (op->kind == CCU_OP_FREE) free(op->memory.address);
+  else if (op->kind == CCU_OP_FILL) ccu_host_fill(&op->fill);
+  else if (op->kind == CCU_OP_COPY) ccu_host_copy(&op->copy);
+  else if (op->kind == CCU_OP_CALLBACK) ccu_callback_run(op->callback);
   pthread_mutex_lock(&machine->lock);
 }
 
@@ -99,7 +104,10 @@ static ccu_status fill(task *task, ccu_machine *machine, const ccu_op *op) {
     task->marker = ccu_marker_renew(op->event);
     if (!task->marker) return ccu_fail_host_memory();
   }
+  if (op->kind == CCU_OP_FILL)
+    task->op.fill.pattern = memcpy(task->params, op->fill.pattern, op->fill.pattern_bytes);
   if (op->kind == CCU_OP_LAUNCH) {
+    task->grid = (ccu_cpu_grid){.is_cooperative = op->launch.cooperative};
     const ccu_kernel_info *kernel = op->launch.function->info;
     for (uint32_t i = 0; i < kernel->param_count; i++)
       memcpy(task->params + kernel->params[i].offset, op->launch.args[i], kernel->params[i].size);
@@ -121,12 +129,28 @@ static ccu_status push(queue *queue, const ccu_op *op) {
   return status;
 }
 
+/* A replay is the graph's steps one after the other, which keeps every edge. */
+static ccu_status push_graph(queue *queue, const ccu_graph_plan *plan) {
+  for (size_t i = 0; i < plan->count; i++) CCU_TRY(push(queue, plan->steps[i].op));
+  return CCU_OK;
+}
+
 ccu_status ccu_queue_push(void *machine, void *stream, const ccu_op *op) {
+  if (op->kind == CCU_OP_GRAPH) return push_graph(stream, op->graph);
   if (op->kind != CCU_OP_ALLOC) return push(stream, op);
   CCU_TRY(ccu_machine_alloc(machine, op->alloc.bytes, op->alloc.address));
   if (!op->alloc.zeroed) return CCU_OK;
-  return push(stream, &(ccu_op){CCU_OP_ZERO,
-                                .memory = {.dst = *op->alloc.address, .bytes = op->alloc.bytes}});
+  return push(stream, &(ccu_op){CCU_OP_FILL, .fill = {*op->alloc.address, op->alloc.bytes, "", 1}});
+}
+
+ccu_status ccu_queue_query(void *context, void *stream, bool *done) {
+  ccu_machine *machine = context;
+  const queue *queue = stream;
+  pthread_mutex_lock(&machine->lock);
+  const ccu_status status = ccu_machine_check(machine);
+  *done = !status && queue->done_count == queue->pushed_count;
+  pthread_mutex_unlock(&machine->lock);
+  return status;
 }
 
 ccu_status ccu_queue_sync(void *context, void *stream) {

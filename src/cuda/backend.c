@@ -1,15 +1,7 @@
-/* The CUDA back end's table: streams, events and operations. */
+/* The CUDA back end's table, with its streams and events. */
 #include "cuda/gpu.h"
 
 #include <limits.h>
-
-/* Destroys an object on a path that has no way to report a failure. */
-#define DESTROY(gpu, function, object)                                                    \
-  do {                                                                                    \
-    const bool entered = !ccu_driver.cuCtxPushCurrent(((const ccu_gpu *)(gpu))->context); \
-    ccu_driver.function(object);                                                          \
-    if (entered) ccu_gpu_leave(CCU_OK);                                                   \
-  } while (0)
 
 static void *native_context(void *gpu) { return ((ccu_gpu *)gpu)->context; }
 
@@ -19,61 +11,45 @@ static ccu_status stream_create(void *gpu, const ccu_stream_desc *desc, void **s
                                     CU_STREAM_NON_BLOCKING, priority));
 }
 
-static void stream_destroy(void *gpu, void *stream) { DESTROY(gpu, cuStreamDestroy, stream); }
+static ccu_status stream_check_native(void *gpu, void *stream) {
+  if (stream == (void *)2)
+    return ccu_fail(CCU_ERROR_ARGUMENT,
+                    "native is the per-thread default stream, which is another one on each thread");
+  CUcontext context;
+  CCU_TRY(CCU_ON_GPU(gpu, CCU_DRIVER(cuStreamGetCtx, stream, &context)));
+  if (context == native_context(gpu)) return CCU_OK;
+  return ccu_fail(CCU_ERROR_ARGUMENT, "native is a stream of another GPU or context");
+}
+
+static void stream_destroy(void *gpu, void *stream) { CCU_RELEASE(gpu, cuStreamDestroy, stream); }
 
 static ccu_status stream_sync(void *gpu, void *stream) {
-  return CCU_ON_GPU(gpu, CCU_DRIVER(cuStreamSynchronize, stream));
+  return CCU_ON_STREAM(gpu, stream, cuStreamSynchronize, stream);
 }
 
-static ccu_status launch_clusters(CUstream stream, const ccu_launch_op *op) {
-  ccu_launch_attribute cluster = {
-      CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-      .value.clusterDim = {op->cluster.x, op->cluster.y, op->cluster.z}};
-  const CUlaunchConfig config = {
-      op->grid.x,  op->grid.y,       op->grid.z, op->block.x, op->block.y,
-      op->block.z, op->shared_bytes, stream,     &cluster,    1};
-  return CCU_DRIVER(cuLaunchKernelEx, &config, op->function->native, op->args, NULL);
+static ccu_status answer(CUresult result, const char *function, bool *yes) {
+  *yes = result == CUDA_SUCCESS;
+  return result == CUDA_ERROR_NOT_READY ? CCU_OK : ccu_driver_check(result, function);
 }
 
-static ccu_status launch(CUstream stream, const ccu_launch_op *op) {
-  if (op->cluster.x) return launch_clusters(stream, op);
-  return CCU_DRIVER(cuLaunchKernel, op->function->native, op->grid.x, op->grid.y, op->grid.z,
-                    op->block.x, op->block.y, op->block.z, op->shared_bytes, stream, op->args,
-                    NULL);
+static ccu_status stream_query(void *gpu, void *stream, bool *done) {
+  return CCU_ON_GPU(gpu, answer(ccu_driver.cuStreamQuery(stream), "cuStreamQuery", done));
 }
 
-static ccu_status run(const ccu_gpu *gpu, CUstream stream, const ccu_op *op) {
-  void *dst = op->memory.dst;
-  const void *src = op->memory.src;
-  const size_t bytes = op->memory.bytes;
-  switch (op->kind) {
-  case CCU_OP_ALLOC: return ccu_gpu_alloc(gpu, stream, op);
-  case CCU_OP_FREE: return ccu_gpu_free(gpu, stream, dst);
-  case CCU_OP_ZERO: return CCU_DRIVER(cuMemsetD8Async, (CUdeviceptr)dst, 0, bytes, stream);
-  case CCU_OP_UPLOAD: return CCU_DRIVER(cuMemcpyHtoDAsync, (CUdeviceptr)dst, src, bytes, stream);
-  case CCU_OP_DOWNLOAD: return CCU_DRIVER(cuMemcpyDtoHAsync, dst, (CUdeviceptr)src, bytes, stream);
-  case CCU_OP_COPY:
-    return CCU_DRIVER(cuMemcpyDtoDAsync, (CUdeviceptr)dst, (CUdeviceptr)src, bytes, stream);
-  case CCU_OP_LAUNCH: return launch(stream, &op->launch);
-  case CCU_OP_RECORD: return CCU_DRIVER(cuEventRecord, op->event, stream);
-  case CCU_OP_WAIT: return CCU_DRIVER(cuStreamWaitEvent, stream, op->event, 0);
-  }
-  __builtin_unreachable();
+static ccu_status event_create(void *gpu, unsigned flags, void **event) {
+  const unsigned theirs = (flags & CCU_EVENT_UNTIMED ? CU_EVENT_DISABLE_TIMING : 0) |
+                          (flags & CCU_EVENT_SLEEPS ? CU_EVENT_BLOCKING_SYNC : 0);
+  return CCU_ON_GPU(gpu, CCU_DRIVER(cuEventCreate, (CUevent *)event, theirs));
 }
 
-static ccu_status enqueue(void *gpu, void *stream, const ccu_op *op) {
-  return CCU_ON_GPU(gpu, run(gpu, stream, op));
-}
-
-static ccu_status event_create(void *gpu, const ccu_event_desc *desc, void **event) {
-  return CCU_ON_GPU(gpu, CCU_DRIVER(cuEventCreate, (CUevent *)event,
-                                    desc->untimed ? CU_EVENT_DISABLE_TIMING : 0));
-}
-
-static void event_destroy(void *gpu, void *event) { DESTROY(gpu, cuEventDestroy, event); }
+static void event_destroy(void *gpu, void *event) { CCU_RELEASE(gpu, cuEventDestroy, event); }
 
 static ccu_status event_sync(void *gpu, void *event) {
   return CCU_ON_GPU(gpu, CCU_DRIVER(cuEventSynchronize, event));
+}
+
+static ccu_status event_query(void *gpu, void *event, bool *reached) {
+  return CCU_ON_GPU(gpu, answer(ccu_driver.cuEventQuery(event), "cuEventQuery", reached));
 }
 
 static ccu_status event_elapsed(void *gpu, void *start, void *end, double *milliseconds) {
@@ -83,28 +59,44 @@ static ccu_status event_elapsed(void *gpu, void *start, void *end, double *milli
   return CCU_OK;
 }
 
-static ccu_status program_load(void *gpu, ccu_program *program) {
-  return CCU_ON_GPU(gpu, ccu_gpu_load(gpu, program));
-}
-
-static void program_unload(void *gpu, ccu_program *program) {
-  DESTROY(gpu, cuModuleUnload, program->native);
-}
-
 const ccu_backend_table ccu_cuda_backend = {
     .count = ccu_gpu_count,
     .describe = ccu_gpu_describe,
     .open = ccu_gpu_open,
     .close = ccu_gpu_close,
     .native_context = native_context,
+    .sync = ccu_gpu_sync,
+    .get = ccu_gpu_get,
+    .set = ccu_gpu_set,
+    .peer_can_access = ccu_gpu_can_access,
+    .peer_enable = ccu_gpu_enable_peer,
+    .memory_usage = ccu_gpu_usage,
+    .memory_trim = ccu_gpu_trim,
+    .memory_attach = ccu_gpu_attach,
+    .memory_detach = ccu_gpu_detach,
+    .memory_advise = ccu_gpu_advise,
     .stream_create = stream_create,
+    .stream_check_native = stream_check_native,
     .stream_destroy = stream_destroy,
     .stream_sync = stream_sync,
-    .enqueue = enqueue,
+    .stream_query = stream_query,
+    .enqueue = ccu_gpu_enqueue,
     .event_create = event_create,
     .event_destroy = event_destroy,
     .event_sync = event_sync,
+    .event_query = event_query,
     .event_elapsed = event_elapsed,
-    .program_load = program_load,
-    .program_unload = program_unload,
+    .graph_build = ccu_gpu_graph_build,
+    .graph_update = ccu_gpu_graph_update,
+    .graph_destroy = ccu_gpu_graph_destroy,
+    .native_graph = ccu_gpu_graph_native,
+    .program_load = ccu_gpu_load,
+    .program_unload = ccu_gpu_unload,
+    .function_attributes = ccu_gpu_attributes,
+    .function_occupancy = ccu_gpu_occupancy,
+    .function_set_cache = ccu_gpu_set_cache,
+    .image_load = ccu_gpu_load_image,
+    .image_function = ccu_gpu_find_function,
+    .image_parameter = ccu_gpu_parameter,
+    .image_variable = ccu_gpu_find_variable,
 };

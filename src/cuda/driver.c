@@ -17,12 +17,16 @@ static ccu_status open_and_initialise(void) {
   void *library;
   if (ccu_library_open(CCU_LIBRARY_DRIVER, &library))
     return ccu_fail(CCU_ERROR_NO_DEVICE, "%s", ccu_error_cause());
-  const char *missing = NULL;
+  const char *missing = NULL, **lack;
 #define LOAD(name, suffix, parameters) \
-  ccu_driver.name = (__typeof__(ccu_driver.name))find(library, #name #suffix, &missing);
+  ccu_driver.name = (__typeof__(ccu_driver.name))find(library, #name #suffix, lack);
+  lack = &ccu_driver.pools_lack;
   CCU_DRIVER_POOL_FUNCTIONS(LOAD)
-  ccu_driver.has_pools = !missing;
-  missing = NULL;
+  lack = &ccu_driver.graphs_lack;
+  CCU_DRIVER_GRAPH_FUNCTIONS(LOAD)
+  lack = &ccu_driver.parameters_lack;
+  CCU_DRIVER_PARAMETER_FUNCTIONS(LOAD)
+  lack = &missing;
   CCU_DRIVER_FUNCTIONS(LOAD)
   if (missing)
     return ccu_fail(CCU_ERROR_DRIVER,

@@ -7,9 +7,9 @@
 
 #define CCU_DECLARE_FUNCTION(name, suffix, parameters) CUresult(*name) parameters;
 typedef struct ccu_driver_table {
-  CCU_DRIVER_FUNCTIONS(CCU_DECLARE_FUNCTION)
-  CCU_DRIVER_POOL_FUNCTIONS(CCU_DECLARE_FUNCTION)
-  bool has_pools;
+  CCU_DRIVER_ALL_FUNCTIONS(CCU_DECLARE_FUNCTION)
+  /* For each optional feature, a symbol that it lacks, or NULL. */
+  const char *pools_lack, *graphs_lack, *parameters_lack;
 } ccu_driver_table;
 
 /* Filled by ccu_driver_load, and constant from then on. */

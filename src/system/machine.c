@@ -1,6 +1,7 @@
 /* Facts about the machine. */
 #include "system/system.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -28,6 +29,14 @@ void ccu_system_processor_name(char *name, size_t size) {
 
 size_t ccu_system_memory_bytes(void) {
   return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+void ccu_system_trim_heap(size_t keep_bytes) {
+#ifdef __GLIBC__
+  malloc_trim(keep_bytes);
+#else
+  (void)keep_bytes;
+#endif
 }
 
 double ccu_system_seconds(void) {

@@ -18,6 +18,14 @@ bool ccu_system_library_path(void *handle, char *path) {
   return dlinfo(handle, RTLD_DI_LINKMAP, (void *)&map) == 0 && realpath(map->l_name, path);
 }
 
+bool ccu_system_path_of(const void *address, char *path) {
+  Dl_info info;
+  struct link_map *map;
+  if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) || !*map->l_name)
+    return ccu_system_program_path(path);
+  return realpath(map->l_name, path) != NULL;
+}
+
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk) {
   (void)file, (void)kind, (void)walk;
   remove(path);

@@ -10,6 +10,8 @@
 int ccu_system_processors(void);
 void ccu_system_processor_name(char *name, size_t size);
 size_t ccu_system_memory_bytes(void);
+/* Gives the heap's free memory back to the system, where the C library can. */
+void ccu_system_trim_heap(size_t keep_bytes);
 double ccu_system_seconds(void);
 
 /* Starts a thread that leaves the program's signals to the program's threads. Gives an errno. */
@@ -29,6 +31,21 @@ void ccu_context_switch(void **from, void *to);
 /* The real path of the running program, or of the library `handle`. Both need PATH_MAX bytes. */
 bool ccu_system_program_path(char *path);
 bool ccu_system_library_path(void *handle, char *path);
+
+/* The file that holds `address`: the program, or a shared library. `path` needs PATH_MAX bytes. */
+bool ccu_system_path_of(const void *address, char *path);
+
+/* A shared library that was loaded from memory. Each is a copy with variables of its own. */
+typedef struct ccu_plugin {
+  void *handle; /* for dlsym; NULL for none */
+  int file;
+} ccu_plugin;
+/* Gives NULL, or why it failed. */
+const char *ccu_plugin_open(ccu_plugin *plugin, const void *data, size_t size);
+void ccu_plugin_close(ccu_plugin *plugin);
+
+/* Writes all of the data. Sets errno on failure. */
+bool ccu_system_write(int file, const void *data, size_t size);
 
 /* Finds the program `name` on PATH. `path` needs PATH_MAX bytes. */
 bool ccu_system_find_program(const char *name, char *path);

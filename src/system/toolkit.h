@@ -8,6 +8,10 @@
  * true. Where CCUDA_CUDA_ROOT is set, that is the only one. */
 bool ccu_toolkit_search(bool (*visit)(const char *root, void *context), void *context);
 
+/* The same for each path under `root` that matches a shell pattern. */
+bool ccu_visit_matches(const char *root, const char *pattern,
+                       bool (*visit)(const char *path, void *context), void *context);
+
 /* Finds libdevice, the device's math library. `path` needs PATH_MAX bytes. */
 bool ccu_toolkit_find_libdevice(char *path);
 

@@ -1,9 +1,10 @@
-if(CCUDA_TOOLKIT_HEADERS)
+if(EXISTS ${CCUDA_TOOLKIT_HEADERS}/nvrtc.h AND EXISTS ${CCUDA_TOOLKIT_HEADERS}/nvtx3)
   ccuda_add_host_test(abi)
   target_include_directories(abi_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(abi_test SYSTEM PRIVATE ${CCUDA_TOOLKIT_HEADERS})
+  target_compile_definitions(abi_test PRIVATE DRIVER_STUB="${CCUDA_DRIVER_STUB}")
 else()
-  ccuda_skip_test(abi "cuda.h was not found")
+  ccuda_skip_test(abi "cuda.h, nvrtc.h or nvtx3 was not found")
 endif()
 
 # A program that links to this has it loaded already, so it is what dlopen finds.

@@ -1,51 +1,64 @@
 /* What ccuda declares of NVIDIA's interfaces, against the toolkit's headers. Most of it is checked
  * by compiling. */
+
+/* With this, cuda.h renames nothing and declares every version of a call under its own symbol. */
+#define __CUDA_API_VERSION_INTERNAL
 #include <cuda.h>
+#include <nvrtc.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include "cuda/abi.h"
+#include "cuda/nvrtc_abi.h"
+#include "cuda/nvtx_abi.h"
 #include "support/testing.h"
 
-#include <string.h>
+#include <dlfcn.h>
 
 #define SAME_TYPE(a, b) __builtin_types_compatible_p(a, b)
-#define MEMBER(type, member) (((type *)0)->member)
+#define MEMBER_SIZE(type, member) sizeof(__typeof__(((type *)0)->member))
 
 #define CHECK_CONSTANT(name, value) _Static_assert((name) == (value), #name);
 #define CHECK_TYPE(name, type) _Static_assert(SAME_TYPE(name, type), #name);
 #define CHECK_MEMBER(ours, theirs, member)                                               \
   _Static_assert(sizeof(ours) == sizeof(theirs) && _Alignof(ours) == _Alignof(theirs) && \
                      offsetof(ours, member) == offsetof(theirs, member) &&               \
-                     sizeof(__typeof__(MEMBER(ours, member))) ==                         \
-                         sizeof(__typeof__(MEMBER(theirs, member))),                     \
+                     MEMBER_SIZE(ours, member) == MEMBER_SIZE(theirs, member),           \
                  #theirs "." #member);
-#define CHECK_FUNCTION(name, suffix, parameters) \
-  _Static_assert(SAME_TYPE(__typeof__(name), CUresult parameters), #name);
-
-#define ALL_FUNCTIONS(X) CCU_DRIVER_FUNCTIONS(X) CCU_DRIVER_POOL_FUNCTIONS(X)
+#define CHECK_FUNCTION(result, name, parameters) \
+  _Static_assert(SAME_TYPE(__typeof__(name), result parameters), #name);
+#define CHECK_DRIVER_FUNCTION(name, suffix, parameters) \
+  CHECK_FUNCTION(CUresult, name##suffix, parameters)
 
 CCU_DRIVER_CONSTANTS(CHECK_CONSTANT)
 CCU_DRIVER_TYPES(CHECK_TYPE)
 CCU_DRIVER_MEMBERS(CHECK_MEMBER)
-ALL_FUNCTIONS(CHECK_FUNCTION)
+CCU_DRIVER_ALL_FUNCTIONS(CHECK_DRIVER_FUNCTION)
+CHECK_CONSTANT(sizeof(cuuint64_t), sizeof(size_t)) /* a pool's figures are read into a size_t */
 
-#define TEXT(name) #name
-#define SYMBOLS(name, suffix, parameters) {#name #suffix, TEXT(name)},
+CHECK_TYPE(nvrtcResult, unsigned)
+CCU_NVRTC_FUNCTIONS(CHECK_FUNCTION)
 
-/* cuda.h renames each call to the version whose signature it declares. */
-TEST(each_symbol_is_the_version_that_was_declared) {
-  static const struct {
-    const char *ours, *theirs;
-  } symbols[] = {ALL_FUNCTIONS(SYMBOLS)};
-  for (size_t i = 0; i < COUNT(symbols); i++) {
-    /* CUDA 13 renames this one with the same signature, and CUDA 12 has only the old name. */
-    if (strcmp(symbols[i].ours, "cuEventElapsedTime") == 0) continue;
-    assert_string_equal(symbols[i].ours, symbols[i].theirs);
-  }
+CHECK_CONSTANT(NVTX_VERSION, CCU_NVTX_VERSION)
+CHECK_CONSTANT((int)NVTX_MESSAGE_TYPE_ASCII, CCU_NVTX_ASCII)
+CHECK_MEMBER(ccu_nvtx_event, nvtxEventAttributes_t, version)
+CHECK_MEMBER(ccu_nvtx_event, nvtxEventAttributes_t, size)
+CHECK_MEMBER(ccu_nvtx_event, nvtxEventAttributes_t, messageType)
+CHECK_MEMBER(ccu_nvtx_event, nvtxEventAttributes_t, message)
+CCU_NVTX_FUNCTIONS(CHECK_FUNCTION)
+
+#define SYMBOL(name, suffix, parameters) #name #suffix,
+
+TEST(the_toolkits_stub_has_every_symbol) {
+  static const char *const symbols[] = {CCU_DRIVER_ALL_FUNCTIONS(SYMBOL)};
+  void *stub = dlopen(DRIVER_STUB, RTLD_NOW);
+  if (!stub) skip_because("the toolkit has no stub of the driver");
+  for (size_t i = 0; i < COUNT(symbols); i++)
+    if (!dlsym(stub, symbols[i])) fail_msg("%s is missing", symbols[i]);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(each_symbol_is_the_version_that_was_declared),
+      cmocka_unit_test(the_toolkits_stub_has_every_symbol),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

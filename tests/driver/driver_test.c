@@ -72,8 +72,8 @@ TEST(a_gpu_that_fails_to_open_is_an_error) {
 /* Launches from a module with many targets, whose images are their names. */
 static ccu_status launch_on(int sm) {
   static const ccu_image_info images[] = {
-      {90, 0, "sm_90"},      {75, 0, "sm_75"},      {90, 'a', "sm_90a"}, {80, 0, "sm_80"},
-      {100, 'f', "sm_100f"}, {100, 'a', "sm_100a"}, {89, 0, "sm_89"}};
+      {90, 0, "sm_90"},   {75, 0, "sm_75"},      {90, 'a', "sm_90a"}, {80, 0, "sm_80"},
+      {100, 0, "sm_100"}, {100, 'a', "sm_100a"}, {89, 0, "sm_89"}};
   static const ccu_kernel_info kernel = {.name = "nothing", .call = "nothing_launch"};
   static ccu_module_state state;
   static const ccu_module_info module = {.abi_version = CCU_ABI_VERSION,
@@ -93,8 +93,8 @@ TEST(the_best_embedded_target_is_chosen) {
   static const struct {
     int sm;
     const char *image;
-  } cases[] = {{75, "sm_75"},  {80, "sm_80"},    {86, "sm_80"},    {89, "sm_89"},
-               {90, "sm_90a"}, {100, "sm_100a"}, {103, "sm_100f"}, {120, "sm_90"}};
+  } cases[] = {{75, "sm_75"},  {80, "sm_80"},    {86, "sm_80"},   {89, "sm_89"},
+               {90, "sm_90a"}, {100, "sm_100a"}, {103, "sm_100"}, {120, "sm_100"}};
   for (size_t i = 0; i < COUNT(cases); i++) {
     assert_ok(launch_on(cases[i].sm));
     assert_string_equal(fake.last_image, cases[i].image);
@@ -162,6 +162,19 @@ TEST(the_threads_context_is_left_as_it_was) {
   fake_push_context(NULL);
 }
 
+TEST(the_context_is_pushed_for_a_launch_only_where_the_driver_asks) {
+  ccu_slice_f32 x;
+  open_default();
+  assert_ok(ccu_alloc(stream, &x, 8));
+  assert_ok(scale_launch(stream, one_thread, 8, 2, x));
+  const size_t before = fake.calls;
+  assert_ok(scale_launch(stream, one_thread, 8, 2, x));
+  assert_int_equal(fake.calls, before + 1);
+  fake.needs_context = true;
+  use_memory_and_a_kernel(stream);
+  assert_null(fake_current_context());
+}
+
 TEST(a_gpu_without_pools_allocates_plainly) {
   fake.lacks_pools = true;
   open_default();
@@ -184,6 +197,7 @@ int main(void) {
       fake_test(streams_that_share_nothing_make_no_event_call),
       fake_test(a_launch_allocates_nothing),
       fake_test(the_threads_context_is_left_as_it_was),
+      fake_test(the_context_is_pushed_for_a_launch_only_where_the_driver_asks),
       fake_test(a_gpu_without_pools_allocates_plainly),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

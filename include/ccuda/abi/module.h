@@ -24,6 +24,7 @@ typedef struct ccu_param_info {
   const char *type;            /* of the value or the element, as in the name of its slice: "f32" */
   const uint32_t *use_offsets; /* of the ccu_use members of a struct */
   size_t use_count;
+  bool is_single; /* the slice must have exactly one element */
 } ccu_param_info;
 
 typedef struct ccu_kernel_info {
@@ -53,7 +54,7 @@ typedef struct ccu_variable_info {
 
 typedef struct ccu_image_info {
   int sm;
-  char variant; /* 'a', 'f' or 0 */
+  char variant; /* 'a' or 0 */
   const char *ptx;
 } ccu_image_info;
 
@@ -74,6 +75,11 @@ typedef struct ccu_module_info {
   void *const *cpu_variables;        /* their addresses in the CPU form */
   unsigned char *cpu_initial_values; /* room for a copy of them all */
 } ccu_module_info;
+
+/* The section that a kernel object lists its ccu_launcher entries in. */
+#define CCU_LAUNCHER_SECTION "ccu_launchers"
+/* A module that is compiled at run time has no launchers, and exports this pointer to its info. */
+#define CCU_PLUGIN_SYMBOL "ccu_plugin_module"
 
 CCU_API ccu_status ccu_module_launch(ccu_stream stream, const ccu_launch *launch,
                                      const ccu_module_info *module, size_t kernel, void **args);

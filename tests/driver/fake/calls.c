@@ -37,11 +37,10 @@ CUresult fake_enter(const char *name, bool needs_context) {
   if (fails) fake.failed_call = name;
   pthread_mutex_unlock(&lock);
   if (fails) return FAKE_UNKNOWN;
-  return needs_context && !fake_current_context() ? FAKE_INVALID_CONTEXT : CUDA_SUCCESS;
+  return needs_context && !fake_current_context() ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
 /* The other files override these. */
 #define SUCCEED(name, suffix, parameters) \
   __attribute__((weak)) CUresult name##suffix(void) { return fake_enter(__func__, true); }
-CCU_DRIVER_FUNCTIONS(SUCCEED)
-CCU_DRIVER_POOL_FUNCTIONS(SUCCEED)
+CCU_DRIVER_ALL_FUNCTIONS(SUCCEED)

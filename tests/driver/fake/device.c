@@ -73,9 +73,24 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
   return fake_enter(__func__, false);
 }
 
-CUresult cuCtxGetCurrent(CUcontext *context) {
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
   FAKE_CALL(false);
-  return *context = fake_current_context(), CUDA_SUCCESS;
+  return *uuid = (CUuuid){{1, (char)device}}, CUDA_SUCCESS;
+}
+
+CUresult cuDeviceCanAccessPeer(int *can) {
+  FAKE_CALL(false);
+  return *can = !fake.lacks_peers, CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetLimit(size_t *value) {
+  FAKE_CALL(true);
+  return *value = 1024, CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
+  FAKE_CALL(true);
+  return *context = (CUcontext)(void *)contexts, CUDA_SUCCESS;
 }
 
 CUresult cuCtxPushCurrent_v2(CUcontext context) {

@@ -12,8 +12,9 @@ extern struct fake_driver {
   /* What a test sets. */
   CUresult init_result, load_result;
   int device_count, sm;
-  bool lacks_pools;
-  size_t fail_at; /* the call with this number fails; they count from 1 */
+  bool lacks_pools, lacks_peers;
+  bool needs_context; /* even for calls that name a stream, as older drivers may */
+  size_t fail_at;     /* the call with this number fails; they count from 1 */
 
   /* What a test reads. */
   _Atomic size_t calls;
@@ -34,7 +35,7 @@ void fake_push_context(CUcontext context);
 
 /* The rest is for the fake's own files. */
 
-enum { FAKE_INVALID_VALUE = 1, FAKE_INVALID_CONTEXT = 201, FAKE_UNKNOWN = 999 };
+enum { FAKE_UNKNOWN = 999 };
 
 /* Counts a call, and gives the failure that it is to report. */
 CUresult fake_enter(const char *name, bool needs_context);

@@ -30,28 +30,77 @@ CREATES(cuStreamCreateWithPriority, 1, void *object)
 CREATES(cuEventCreate, 1, void *object)
 CREATES(cuMemPoolCreate, 1, void *object)
 CREATES(cuMemAlloc_v2, bytes, void *object, size_t bytes)
-CREATES(cuMemAllocFromPoolAsync, bytes, void *object, size_t bytes)
+CREATES(cuMemAllocManaged, bytes, void *object, size_t bytes)
+CREATES(cuMemHostAlloc, bytes, void *object, size_t bytes)
+CREATES(cuGraphInstantiateWithFlags, 1, void *object)
 DESTROYS(cuStreamDestroy_v2)
 DESTROYS(cuEventDestroy_v2)
 DESTROYS(cuMemPoolDestroy)
 DESTROYS(cuMemFree_v2)
 DESTROYS(cuMemFreeAsync)
+DESTROYS(cuMemFreeHost)
 DESTROYS(cuModuleUnload)
+DESTROYS(cuGraphDestroy)
+DESTROYS(cuGraphExecDestroy)
 
-#define COPIES(name)                                                         \
-  CUresult name(void *dst, const void *src, size_t bytes, CUstream stream) { \
-    FAKE_CALL(true);                                                         \
-    fake.null_stream_calls += !stream;                                       \
-    return memcpy(dst, src, bytes), CUDA_SUCCESS;                            \
-  }
-COPIES(cuMemcpyHtoDAsync_v2)
-COPIES(cuMemcpyDtoHAsync_v2)
-COPIES(cuMemcpyDtoDAsync_v2)
+CUresult cuMemAllocFromPoolAsync(void *object, size_t bytes) {
+  FAKE_CALL(fake.needs_context);
+  return create(object, bytes);
+}
 
-CUresult cuMemsetD8Async(void *dst, unsigned char value, size_t bytes, CUstream stream) {
+CUresult cuMemHostRegister_v2(void) {
+  FAKE_CALL(true);
+  fake.live_objects++;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostUnregister(void) {
+  fake.live_objects--;
+  return fake_enter(__func__, false);
+}
+
+CUresult cuPointerGetAttribute(void **address, CUpointer_attribute attribute, void *pointer) {
+  FAKE_CALL(true);
+  return *address = pointer, CUDA_SUCCESS;
+}
+
+#define ON_A_STREAM(name) \
+  CUresult name(void) { return fake_enter(__func__, fake.needs_context); }
+ON_A_STREAM(cuLaunchKernelEx)
+ON_A_STREAM(cuGraphLaunch)
+ON_A_STREAM(cuStreamSynchronize)
+
+CUresult cuMemcpyAsync(void *dst, const void *src, size_t bytes, CUstream stream) {
   FAKE_CALL(true);
   fake.null_stream_calls += !stream;
+  return memcpy(dst, src, bytes), CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(void *dst, unsigned char value, size_t bytes, CUstream stream) {
+  FAKE_CALL(fake.needs_context);
+  fake.null_stream_calls += !stream;
   return memset(dst, value, bytes), CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, void *state, void *id, void *graph,
+                                   const CUgraphNode **last, size_t *count) {
+  static const CUgraphNode node;
+  FAKE_CALL(true);
+  return *last = &node, *count = 1, CUDA_SUCCESS;
+}
+
+CREATES(cuStreamEndCapture, 1, CUstream stream, void *object)
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks) {
+  FAKE_CALL(true);
+  return *blocks = 1, CUDA_SUCCESS;
+}
+
+/* Every kernel takes one pointer. */
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size) {
+  FAKE_CALL(true);
+  *offset = 0, *size = sizeof(void *);
+  return index ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
 CUresult cuEventElapsedTime(float *milliseconds) {
@@ -74,7 +123,7 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option
 
 CUresult cuModuleGetFunction(void **function, CUmodule module, const char *name) {
   FAKE_CALL(true);
-  return *function = module, CUDA_SUCCESS;
+  return *function = module, strcmp(name, "missing") == 0 ? CUDA_ERROR_NOT_FOUND : CUDA_SUCCESS;
 }
 
 CUresult cuModuleGetGlobal_v2(void **address, size_t *bytes, CUmodule module, const char *name) {
