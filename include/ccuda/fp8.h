@@ -35,8 +35,8 @@ CCU_SHARED_FUNCTION ccu_float_format ccu_fp8_format(__nv_fp8_interpretation_t ki
 CCU_SHARED_FUNCTION __nv_fp8_storage_t __nv_cvt_double_to_fp8(double x,
                                                               __nv_saturation_t saturation,
                                                               __nv_fp8_interpretation_t kind) {
-  return (__nv_fp8_storage_t)ccu_narrow(x, ccu_fp8_format(kind), CCU_ROUND_rn,
-                                        saturation == __NV_SATFINITE);
+  return (__nv_fp8_storage_t)ccu_narrow_double(x, ccu_fp8_format(kind),
+                                               saturation == __NV_SATFINITE);
 }
 
 CCU_SHARED_FUNCTION __nv_fp8x2_storage_t __nv_cvt_float2_to_fp8x2(float2 v,
@@ -47,8 +47,9 @@ CCU_SHARED_FUNCTION __nv_fp8x2_storage_t __nv_cvt_float2_to_fp8x2(float2 v,
     return (__nv_fp8x2_storage_t)(kind == __NV_E4M3 ? __nvvm_ff_to_e4m3x2_rn(v.y, v.x)
                                                     : __nvvm_ff_to_e5m2x2_rn(v.y, v.x));
 #endif
-  return (__nv_fp8x2_storage_t)(__nv_cvt_double_to_fp8(v.y, saturation, kind) << 8 |
-                                __nv_cvt_double_to_fp8(v.x, saturation, kind));
+  const int saturate = saturation == __NV_SATFINITE;
+  return (__nv_fp8x2_storage_t)(ccu_narrow(v.y, ccu_fp8_format(kind), CCU_ROUND_rn, saturate) << 8 |
+                                ccu_narrow(v.x, ccu_fp8_format(kind), CCU_ROUND_rn, saturate));
 }
 
 CCU_SHARED_FUNCTION __nv_fp8_storage_t __nv_cvt_float_to_fp8(float x, __nv_saturation_t saturation,

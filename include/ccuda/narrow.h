@@ -48,6 +48,18 @@ CCU_SHARED_FUNCTION uint32_t ccu_narrow(double x, ccu_float_format format, ccu_r
   return sign | (format.largest + (!saturate && (is_away || rounding == CCU_ROUND_rn)));
 }
 
+/* The same to nearest, for a value that began as a double: its NaN keeps its sign and leading bits.
+ */
+CCU_SHARED_FUNCTION uint32_t ccu_narrow_double(double x, ccu_float_format format, int saturate) {
+  if (x == x) return ccu_narrow(x, format, CCU_ROUND_rn, saturate);
+  uint64_t bits;
+  __builtin_memcpy(&bits, &x, sizeof bits);
+  const uint32_t quiet = 1u << (format.mantissa_bits - 1),
+                 leading = (uint32_t)(bits >> (52 - format.mantissa_bits)) & (quiet - 1);
+  return (uint32_t)(bits >> 63) << (format.exponent_bits + format.mantissa_bits) |
+         (format.largest + 1) | quiet | leading;
+}
+
 /* The value of a format with fewer exponent bits than float. Every NaN gives 0x7fffffff. */
 CCU_SHARED_FUNCTION float ccu_widen(uint32_t bits, ccu_float_format format) {
   const int width = format.exponent_bits + format.mantissa_bits,

@@ -31,8 +31,10 @@ static void cast_each_use(ccu_ir *ir, const ccu_symbol *variable, int space) {
 
 static void move_to_space(ccu_ir *ir, const ccu_symbol *variable, int space) {
   const char *keyword = ccu_symbol_has(ir, variable, " global ") ? "global" : "constant";
+  /* clang takes a file's own variable for constant if it has a section and no initializer. */
   ccu_ir_replace(ir, variable->line, ccu_format(ir->build, " %s ", keyword),
-                 ccu_format(ir->build, " addrspace(%d) %s ", space, keyword));
+                 ccu_format(ir->build, " addrspace(%d) %s ", space,
+                            space == SHARED_SPACE ? "global" : keyword));
   ccu_ir_replace(ir, variable->line, ", " CCU_STATIC_SHARED, "");
   ccu_ir_replace(ir, variable->line, ", " CCU_DYNAMIC_SHARED, "");
   cast_each_use(ir, variable, space);

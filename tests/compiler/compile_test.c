@@ -87,6 +87,15 @@ TEST(qualifiers_reach_the_ptx) {
   assert_null(strstr(ptx, "isspacep"));
 }
 
+TEST(stores_to_shared_variables_of_the_file_survive) {
+  write_file("x.cu",
+             "__shared__ int fixed[32];\nextern __shared__ float dynamic[];\n"
+             "__global__ void k(int *out) {\n  fixed[threadIdx.x] = 1234, dynamic[threadIdx.x] = "
+             "1;\n  __syncthreads();\n  *out = fixed[3] + dynamic[4];\n}\n");
+  assert_succeeds(ccuda("compile", "x.cu"));
+  assert_holds(read_file("x.kernel.sm_80.ptx"), "1234", "[fixed+12]", "[dynamic+16]");
+}
+
 TEST(without_libdevice_a_kernel_that_needs_it_is_left_out_with_a_warning) {
   write_file("x.cu", "__global__ void fast(float *x) { *x = __expf(sqrtf(*x)); }\n"
                      "__global__ void exact(float *x) {\n  *x = expf(*x);\n}\n");
@@ -152,6 +161,7 @@ int main(void) {
       workspace_test(flags_reach_the_source_and_the_depfile_lists_its_headers),
       workspace_test(debug_information_is_there_only_on_request),
       workspace_test(qualifiers_reach_the_ptx),
+      workspace_test(stores_to_shared_variables_of_the_file_survive),
       workspace_test(without_libdevice_a_kernel_that_needs_it_is_left_out_with_a_warning),
       workspace_test(a_failure_leaves_earlier_outputs_whole_and_adds_none),
       workspace_test(bad_command_lines_are_refused),

@@ -46,6 +46,7 @@
 
 #endif
 
+/* NOLINTBEGIN(bugprone-branch-clone): the branches differ inside their instructions */
 #define CCU_EACH_SCOPE(X, needs, name, ...)             \
   X(needs, name, "", __VA_ARGS__)                       \
   X(CCU_NEEDS_SM_60, name##_block, ".cta", __VA_ARGS__) \
@@ -136,6 +137,8 @@ CCU_EACH_LATE_SCOPE(CCU_ATOMIC_IN, , atomicAdd, __nv_bfloat162, unsigned, "r", "
 CCU_EACH_LATE_SCOPE(CCU_ADD_BY_CAS, CCU_NEEDS_SM_70, atomicAdd, __nv_bfloat16, uint16_t)
 CCU_EACH_LATE_SCOPE(CCU_ADD_BY_CAS, CCU_NEEDS_SM_70, atomicAdd, __nv_bfloat162, unsigned)
 #endif
+
+/* NOLINTEND(bugprone-branch-clone) */
 
 /* Loads and stores that are atomic among the device's threads. What was written before a release is
  * seen after the acquire that reads it. */

@@ -57,7 +57,7 @@ CCU_INTRINSIC double ccu_fma_to_odd(double x, double y, double z) {
 #define CCU_HALF_FUNCTION(name, T, T2, float_name) \
   CCU_HALF_UNARY(h##name, h2##name, T, T2, (T)float_name((float)x))
 
-#define CCU_HALF_MATH(name, T, T2)                                                          \
+#define CCU_HALF_MATH(name, T, T2, IF_NATIVE)                                               \
   CCU_INTRINSIC bool __hisnan(T x) { return x != x; }                                       \
   CCU_INTRINSIC int __hisinf(T x) { return isinf((float)x) ? (x > 0 ? 1 : -1) : 0; }        \
   CCU_INTRINSIC T2 __hisnan2(T2 x) {                                                        \
@@ -73,12 +73,13 @@ CCU_INTRINSIC double ccu_fma_to_odd(double x, double y, double z) {
   CCU_INTRINSIC T __hdiv(T x, T y) { return x / y; }                                        \
   CCU_INTRINSIC T2 __h2div(T2 x, T2 y) { return x / y; }                                    \
   CCU_INTRINSIC T __hfma(T x, T y, T z) {                                                   \
-    return CCU_EITHER(__builtin_elementwise_fma(x, y, z),                                   \
-                      __double2##name(ccu_fma_to_odd((float)x, (float)y, (float)z)));       \
+    return IF_NATIVE(                                                                       \
+        __builtin_elementwise_fma(x, y, z),                                                 \
+        ccu_round_to_##name(ccu_fma_to_odd((float)x, (float)y, (float)z), CCU_ROUND_rn));   \
   }                                                                                         \
   CCU_INTRINSIC T2 __hfma2(T2 x, T2 y, T2 z) {                                              \
-    return CCU_EITHER(__builtin_elementwise_fma(x, y, z),                                   \
-                      ((T2){__hfma(x.x, y.x, z.x), __hfma(x.y, y.y, z.y)}));                \
+    return IF_NATIVE(__builtin_elementwise_fma(x, y, z),                                    \
+                     ((T2){__hfma(x.x, y.x, z.x), __hfma(x.y, y.y, z.y)}));                 \
   }                                                                                         \
   CCU_INTRINSIC T __hfma_sat(T x, T y, T z) { return ccu_saturate(__hfma(x, y, z)); }       \
   CCU_INTRINSIC T2 __hfma2_sat(T2 x, T2 y, T2 z) { return ccu_saturate(__hfma2(x, y, z)); } \
@@ -121,8 +122,12 @@ CCU_INTRINSIC double ccu_fma_to_odd(double x, double y, double z) {
   CCU_INTRINSIC T2 __lowhigh2highlow(T2 x) { return x.yx; }                                 \
   CCU_INTRINSIC float __low2float(T2 x) { return __##name##2float(x.x); }                   \
   CCU_INTRINSIC float __high2float(T2 x) { return __##name##2float(x.y); }
-CCU_HALF_MATH(half, __half, __half2)
-CCU_HALF_MATH(bfloat16, __nv_bfloat16, __nv_bfloat162)
+#if CCU_HAS_HALF_MATH
+CCU_HALF_MATH(half, __half, __half2, CCU_EITHER)
+#else
+CCU_HALF_MATH(half, __half, __half2, CCU_BF16_CAST_OR) /* nor does such a GPU have bfloat16 */
+#endif
+CCU_HALF_MATH(bfloat16, __nv_bfloat16, __nv_bfloat162, CCU_BF16_CAST_OR)
 
 /* Between 16-bit floats and integers, such as __half2int_rz and __int2half_rn. */
 #define CCU_HALF_INTEGER(mode, ptx_mode, name, T, integer, Integer)                              \

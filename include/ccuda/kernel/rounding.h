@@ -66,6 +66,8 @@ CCU_INTRINSIC double ccu_canonical(double x) { return x; }
 CCU_ROUNDED_ARITHMETIC(__f, __fmaf, float, "f", "f32")
 CCU_ROUNDED_ARITHMETIC(__d, __fma, double, "d", "f64")
 
-CCU_INTRINSIC float __frsqrt_rn(float x) { return ccu_canonical((float)(1 / sqrt((double)x))); }
+CCU_INTRINSIC float __frsqrt_rn(float x) {
+  return x >= 0 ? (float)(1 / sqrt((double)x)) : CCU_BITS_AS(float, 0x7fffffff);
+}
 
 #endif
