@@ -110,15 +110,15 @@ CCU_EACH_SCOPE(CCU_ATOMIC_IN, CCU_NEEDS_SM_60, atomicAdd, double, uint64_t, "l",
   X(needs, name##_block, ".cta", __VA_ARGS__) X(needs, name##_system, ".sys", __VA_ARGS__)
 CCU_EACH_LATE_SCOPE(CCU_CAS_IN, CCU_NEEDS_SM_70, atomicCAS, unsigned short, uint16_t, "h", "b16")
 CCU_EACH_LATE_SCOPE(CCU_ATOMIC_IN, CCU_NEEDS_SM_70, atomicAdd, __half, uint16_t, "h",
-                    "add.noftz.f16", value, old + value)
+                    "add.noftz.f16", value, __hadd(old, value))
 CCU_EACH_SCOPE(CCU_ATOMIC_IN, CCU_NEEDS_SM_60, atomicAdd, __half2, unsigned, "r", "add.noftz.f16x2",
-               value, old + value)
+               value, __hadd2(old, value))
 
 #if !CCU_GPU || CCU_SM >= 90
 CCU_EACH_LATE_SCOPE(CCU_ATOMIC_IN, , atomicAdd, __nv_bfloat16, uint16_t, "h", "add.noftz.bf16",
-                    value, old + value)
+                    value, __hadd(old, value))
 CCU_EACH_LATE_SCOPE(CCU_ATOMIC_IN, , atomicAdd, __nv_bfloat162, unsigned, "r", "add.noftz.bf16x2",
-                    value, old + value)
+                    value, __hadd2(old, value))
 #else
 /* Before sm_90 there is no such instruction. */
 #define CCU_ADD_BY_CAS(needs, name, scope, T, Bits)                                       \

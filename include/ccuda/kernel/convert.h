@@ -37,8 +37,12 @@ CCU_INTRINSIC double __hiloint2double(int high, int low) {
     if (isnan(x) && sizeof(To) + sizeof(From) > 8) return (To)(1ull << (8 * sizeof(To) - 1)); \
     return (To)CCU_TO_WHOLE_##mode(x);                                                        \
   }
-#define CCU_TO_FLOAT(mode, ptx_mode, name, To, From, ptx) \
-  CCU_INTRINSIC To name##_##mode(From x) { CCU_CPU_RETURN_ROUNDED(To, mode, (To)x, "+m"(x)); }
+#define CCU_TO_FLOAT(mode, ptx_mode, name, To, From, ptx)               \
+  CCU_INTRINSIC To name##_##mode(From x) {                              \
+    if (x == 0) return (To)x; /* rounding down, x86 would make it -0 */ \
+    CCU_CPU_ROUNDED(To, mode, (To)x, "+m"(x));                          \
+    return result;                                                      \
+  }
 #endif
 
 CCU_EACH_ROUNDING(CCU_TO_INTEGER, __float2int, int, float, f2i)

@@ -97,7 +97,18 @@ CCU_CPU_MATH ccu_cpu_norm3d(double x, double y, double z) { return ccu_cpu_norm4
  */
 CCU_CPU_MATH ccu_cpu_rnorm4d(double x, double y, double z, double w) {
   const double scale = ccu_cpu_norm4d(x, y, z, w) > 1 ? 0.25 : 16;
-  return scale / ccu_cpu_norm4d(scale * x, scale * y, scale * z, scale * w);
+  const double guess = scale / ccu_cpu_norm4d(scale * x, scale * y, scale * z, scale * w);
+  if (!isnormal(guess)) return guess;
+  /* A step of Newton's method, on 1 less the squares with all their rounding kept. */
+  const double sides[] = {x, y, z, w};
+  double rest = 1, lost = 0;
+  for (int i = 0; i < 4; i++) {
+    const double side = sides[i] * guess, square = side * side, next = rest - square;
+    lost +=
+        (rest - next) - square - fma(side, side, -square) - 2 * side * fma(sides[i], guess, -side);
+    rest = next;
+  }
+  return fma(guess, (rest + lost) / 2, guess);
 }
 CCU_CPU_MATH ccu_cpu_rnorm3d(double x, double y, double z) { return ccu_cpu_rnorm4d(x, y, z, 0); }
 CCU_CPU_MATH ccu_cpu_rhypot(double x, double y) { return ccu_cpu_rnorm4d(x, y, 0, 0); }

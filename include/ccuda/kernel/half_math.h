@@ -19,11 +19,13 @@ CCU_INTRINSIC double ccu_fma_to_odd(double x, double y, double z) {
 #define CCU_HALF_UNARY(name, pair_name, T, T2, value) \
   CCU_INTRINSIC T name(T x) { return value; }         \
   CCU_INTRINSIC T2 pair_name(T2 x) { return (T2){name(x.x), name(x.y)}; }
-#define CCU_HALF_BINARY(name, T, T2, operator)            \
-  CCU_INTRINSIC T name(T x, T y) { return x operator y; } \
-  CCU_INTRINSIC T2 name##2(T2 x, T2 y) { return x operator y; }
 #define CCU_HALF_SUM(name, T, T2, operator, rounded)                               \
-  CCU_HALF_BINARY(name, T, T2, operator)                                           \
+  CCU_INTRINSIC T name(T x, T y) {                                                 \
+    return CCU_EITHER(x operator y, (T)rounded((float)x, (float)y));               \
+  }                                                                                \
+  CCU_INTRINSIC T2 name##2(T2 x, T2 y) {                                           \
+    return CCU_EITHER(x operator y, ((T2){name(x.x, y.x), name(x.y, y.y)}));       \
+  }                                                                                \
   CCU_INTRINSIC T name##_sat(T x, T y) { return ccu_saturate(name(x, y)); }        \
   CCU_INTRINSIC T2 name##2_sat(T2 x, T2 y) { return ccu_saturate(name##2(x, y)); } \
   CCU_INTRINSIC T name##_rn(T x, T y) { return (T)rounded((float)x, (float)y); }   \
@@ -39,23 +41,24 @@ CCU_INTRINSIC double ccu_fma_to_odd(double x, double y, double z) {
     return __h##name(x.x, y.x) && __h##name(x.y, y.y);                         \
   }
 
-#define CCU_HALF_EXTREME(name, T, T2, float_name)                                             \
-  CCU_INTRINSIC T __h##name(T x, T y) {                                                       \
-    return CCU_EITHER(__builtin_elementwise_##name(x, y), (T)float_name((float)x, (float)y)); \
-  }                                                                                           \
-  CCU_INTRINSIC T2 __h##name##2(T2 x, T2 y) {                                                 \
-    return CCU_EITHER(__builtin_elementwise_##name(x, y),                                     \
-                      ((T2){__h##name(x.x, y.x), __h##name(x.y, y.y)}));                      \
-  }                                                                                           \
-  CCU_INTRINSIC T __h##name##_nan(T x, T y) {                                                 \
-    return __hisnan(x) || __hisnan(y) ? CCU_BITS_AS(T, (short)0x7fff) : __h##name(x, y);      \
-  }                                                                                           \
-  CCU_INTRINSIC T2 __h##name##2_nan(T2 x, T2 y) {                                             \
-    return (T2){__h##name##_nan(x.x, y.x), __h##name##_nan(x.y, y.y)};                        \
+#define CCU_HALF_EXTREME(name, T, T2, float_name)                                        \
+  CCU_INTRINSIC T __h##name(T x, T y) {                                                  \
+    return CCU_EITHER(__builtin_elementwise_##name(x, y),                                \
+                      (T)ccu_canonical(float_name((float)x, (float)y)));                 \
+  }                                                                                      \
+  CCU_INTRINSIC T2 __h##name##2(T2 x, T2 y) {                                            \
+    return CCU_EITHER(__builtin_elementwise_##name(x, y),                                \
+                      ((T2){__h##name(x.x, y.x), __h##name(x.y, y.y)}));                 \
+  }                                                                                      \
+  CCU_INTRINSIC T __h##name##_nan(T x, T y) {                                            \
+    return __hisnan(x) || __hisnan(y) ? CCU_BITS_AS(T, (short)0x7fff) : __h##name(x, y); \
+  }                                                                                      \
+  CCU_INTRINSIC T2 __h##name##2_nan(T2 x, T2 y) {                                        \
+    return (T2){__h##name##_nan(x.x, y.x), __h##name##_nan(x.y, y.y)};                   \
   }
 
 #define CCU_HALF_FUNCTION(name, T, T2, float_name) \
-  CCU_HALF_UNARY(h##name, h2##name, T, T2, (T)float_name((float)x))
+  CCU_HALF_UNARY(h##name, h2##name, T, T2, (T)ccu_canonical(float_name((float)x)))
 
 #define CCU_HALF_MATH(name, T, T2, IF_NATIVE)                                               \
   CCU_INTRINSIC bool __hisnan(T x) { return x != x; }                                       \

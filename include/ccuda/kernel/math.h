@@ -70,32 +70,50 @@ CCU_BUILTIN_BINARY(copysign)
 CCU_ACCURATE_UNARY(sin)  CCU_ACCURATE_UNARY(cos)  CCU_ACCURATE_UNARY(exp)  CCU_ACCURATE_UNARY(exp2)
 CCU_ACCURATE_UNARY(log)  CCU_ACCURATE_UNARY(log2) CCU_ACCURATE_UNARY(logb) CCU_ACCURATE_UNARY(round)
 CCU_LIBRARY_UNARY(tan)   CCU_LIBRARY_UNARY(asin)  CCU_LIBRARY_UNARY(acos)  CCU_LIBRARY_UNARY(atan)
-CCU_LIBRARY_UNARY(sinh)  CCU_LIBRARY_UNARY(cosh)  CCU_LIBRARY_UNARY(tanh)  CCU_LIBRARY_UNARY(asinh)
+CCU_LIBRARY_UNARY(sinh)  CCU_LIBRARY_UNARY(cosh)  CCU_LIBRARY_UNARY(asinh)
 CCU_LIBRARY_UNARY(acosh) CCU_LIBRARY_UNARY(atanh) CCU_LIBRARY_UNARY(exp10) CCU_LIBRARY_UNARY(expm1)
-CCU_LIBRARY_UNARY(log10) CCU_LIBRARY_UNARY(log1p) CCU_LIBRARY_UNARY(cbrt)  CCU_LIBRARY_UNARY(erf)
+CCU_LIBRARY_UNARY(log10) CCU_LIBRARY_UNARY(log1p) CCU_LIBRARY_UNARY(erf)
 CCU_LIBRARY_UNARY(erfc)  CCU_LIBRARY_UNARY(tgamma) CCU_LIBRARY_UNARY(lgamma)
 CCU_LIBRARY_UNARY(j0)    CCU_LIBRARY_UNARY(j1)    CCU_LIBRARY_UNARY(y0)    CCU_LIBRARY_UNARY(y1)
 CCU_LIBRARY_BINARY(pow)  CCU_LIBRARY_BINARY(atan2) CCU_LIBRARY_BINARY(hypot) CCU_LIBRARY_BINARY(fmod)
 CCU_LIBRARY_BINARY(fdim) CCU_LIBRARY_BINARY(remainder) CCU_LIBRARY_BINARY(nextafter)
-/* clang-format on */
+    /* clang-format on */
+
+    CCU_IMPORT(float, tanhf, (float)) CCU_IMPORT(double, tanh, (double))
+        CCU_IMPORT(float, cbrtf, (float)) CCU_IMPORT(double, cbrt, (double))
+
+#if !CCU_GPU
+    /* libm's double forms of these two are less accurate than CUDA's, so their rounding is made up
+       for. */
+    CCU_INTRINSIC double ccu_cpu_tanh(double x) {
+  if (!(fabs(x) < 20) || x == 0) return ccu_lib_tanh(x);
+  const double top = expm1(2 * fabs(x)), bottom = top + 2, ratio = top / bottom;
+  const double lost = top > 2 ? 2 - (bottom - top) : top - (bottom - 2);
+  return copysign(ratio + (__builtin_fma(-ratio, bottom, top) - ratio * lost) / bottom, x);
+}
+CCU_INTRINSIC double ccu_cpu_cbrt(double x) {
+  const double y = ccu_lib_cbrt(x), square = y * y;
+  if (!__builtin_isfinite(x) || x == 0) return y;
+  return y + (__builtin_fma(-square, y, x) - __builtin_fma(y, y, -square) * y) / (3 * square);
+}
+#endif
+CCU_UNARY(tanh, CCU_EITHER(ccu_lib_tanhf(x), (float)ccu_lib_tanh(x)),
+          CCU_EITHER(ccu_lib_tanh(x), ccu_cpu_tanh(x)))
+CCU_UNARY(cbrt, CCU_EITHER(ccu_lib_cbrtf(x), (float)ccu_lib_cbrt(x)),
+          CCU_EITHER(ccu_lib_cbrt(x), ccu_cpu_cbrt(x)))
 
 /* A NaN loses to a number, and -0 is less than +0. */
 #define CCU_FMIN(x, y) (x < y || y != y || (x == y && __builtin_signbit(x)) ? x : y)
 #define CCU_FMAX(x, y) (x > y || y != y || (x == y && __builtin_signbit(y)) ? x : y)
-                                CCU_BINARY(fmin, CCU_EITHER(__builtin_fminf(x, y), CCU_FMIN(x, y)),
-                                           CCU_EITHER(__builtin_fmin(x, y), CCU_FMIN(x, y)))
-                                    CCU_BINARY(fmax,
-                                               CCU_EITHER(__builtin_fmaxf(x, y), CCU_FMAX(x, y)),
-                                               CCU_EITHER(__builtin_fmax(x, y), CCU_FMAX(x, y)))
+CCU_BINARY(fmin, CCU_EITHER(__builtin_fminf(x, y), CCU_FMIN(x, y)),
+           CCU_EITHER(__builtin_fmin(x, y), CCU_FMIN(x, y)))
+CCU_BINARY(fmax, CCU_EITHER(__builtin_fmaxf(x, y), CCU_FMAX(x, y)),
+           CCU_EITHER(__builtin_fmax(x, y), CCU_FMAX(x, y)))
 
-                                        CCU_UNARY(rsqrt,
-                                                  CCU_EITHER(__nvvm_rsqrt_approx_f(x),
-                                                             (float)(1 / sqrt((double)x))),
-                                                  CCU_EITHER(__nvvm_rsqrt_approx_d(x), 1 / sqrt(x)))
+CCU_UNARY(rsqrt, CCU_EITHER(__nvvm_rsqrt_approx_f(x), (float)(1 / sqrt((double)x))),
+          CCU_EITHER(__nvvm_rsqrt_approx_d(x), 1 / sqrt(x)))
 
-                                            CCU_INTRINSIC float fmaf(float x, float y, float z) {
-  return __builtin_fmaf(x, y, z);
-}
+CCU_INTRINSIC float fmaf(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 CCU_INTRINSIC float fma(float x, float y, float z) { return fmaf(x, y, z); }
 CCU_INTRINSIC double fma(double x, double y, double z) CCU_PREFERRED CCU_PREFERRED CCU_PREFERRED {
   return __builtin_fma(x, y, z);

@@ -30,19 +30,19 @@ CCU_INTRINSIC double ccu_canonical(double x) { return x; }
 
 #else
 
-/* The empty statements hold the arithmetic between the two changes of mode. */
-#define CCU_CPU_RETURN_ROUNDED(T, mode, value, ...)                                 \
+/* Declares `result`. The empty statements hold the arithmetic between the two changes of mode. */
+#define CCU_CPU_ROUNDED(T, mode, value, ...)                                        \
   if (CCU_ROUND_##mode != CCU_ROUND_rn) __builtin_set_flt_rounds(CCU_ROUND_##mode); \
   __asm__ volatile("" : __VA_ARGS__ : : "memory");                                  \
   T result = value;                                                                 \
   __asm__ volatile("" : "+m"(result) : : "memory");                                 \
-  if (CCU_ROUND_##mode != CCU_ROUND_rn) __builtin_set_flt_rounds(CCU_ROUND_rn);     \
-  return result
+  if (CCU_ROUND_##mode != CCU_ROUND_rn) __builtin_set_flt_rounds(CCU_ROUND_rn)
 
 #define CCU_ROUNDED(mode, ptx_mode, name, T, reg, instruction, type, parameters, value, operands, \
                     ...)                                                                          \
   CCU_INTRINSIC T name##_##mode parameters {                                                      \
-    CCU_CPU_RETURN_ROUNDED(T, mode, ccu_canonical(value), __VA_ARGS__);                           \
+    CCU_CPU_ROUNDED(T, mode, value, __VA_ARGS__);                                                 \
+    return ccu_canonical(result);                                                                 \
   }
 #define CCU_OPERAND(reg, x) "+m"(x)
 
