@@ -9,3 +9,5 @@ cmake_path(GET CCUDA_TOOLKIT_HEADERS PARENT_PATH toolkit)
 find_library(CCUDA_STATIC_RUNTIME cudart_static HINTS ${toolkit} PATH_SUFFIXES lib64 lib REQUIRED)
 ccuda_add_benchmark(sum sum_bench.c ${peer})
 target_link_libraries(sum_bench PRIVATE ${CCUDA_STATIC_RUNTIME} stdc++ ${CMAKE_DL_LIBS} rt)
+
+configure_file(attention_bench.py ${PROJECT_BINARY_DIR}/bench/attention_bench COPYONLY)

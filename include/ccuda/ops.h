@@ -3,6 +3,7 @@
 #ifndef CCUDA_OPS_H
 #define CCUDA_OPS_H
 
+#include <ccuda/ops/attention.h>
 #include <ccuda/ops/rows.h>
 #include <ccuda/ops/sum.h>
 

@@ -29,4 +29,6 @@ static inline size_t ccu_divide_up(size_t count, size_t size) {
   return count / size + (count % size != 0);
 }
 
+static inline size_t ccu_smaller(size_t a, size_t b) { return a < b ? a : b; }
+
 #endif

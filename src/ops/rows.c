@@ -1,3 +1,4 @@
+#include "long_rows.kernel.h"
 #include "ops/checks.h"
 #include "ops/rows_team.h"
 #include "rows.kernel.h"
@@ -5,32 +6,92 @@
 #include <ccuda/ops/rows.h>
 #include <math.h>
 
+typedef enum operation { SOFTMAX, LAYER_NORM, RMS_NORM } operation;
+
 typedef struct row_call {
   const char *name;
-  __typeof__(ccu_ops_softmax_f32_launch) *launcher;
+  operation op;
+  __typeof__(ccu_ops_softmax_f32_launch) *in_blocks;
+  __typeof__(ccu_ops_long_softmax_f32_launch) *in_clusters;
   size_t element_size;
   ccu_view y, x, weight, bias;
   size_t rows, cols;
   float epsilon;
 } row_call;
 
-enum { WARP = 32, SMALL_BLOCK = 128 };
+enum { WARP = 32, HOPPER_SM = 90 };
+enum { SMALL_BLOCK = 128, CLUSTER_BLOCK = 128 };
+enum { THREAD_BYTES = CCU_ROW_CHUNKS * CCU_ROW_CHUNK_BYTES };
+
+static size_t threads_to_hold_row(const row_call *call) {
+  return ccu_divide_up(call->cols * call->element_size, THREAD_BYTES);
+}
+
+static size_t largest_block(const row_call *call) {
+  return call->op == LAYER_NORM ? CCU_LAYER_NORM_MAX_THREADS : CCU_ROW_MAX_THREADS;
+}
 
 /* The smallest team that holds a row, and as many teams as fill a small block. */
-static ccu_launch plan(const row_call *call) {
-  const size_t needed =
-      ccu_divide_up(call->cols * call->element_size, CCU_ROW_CHUNKS * CCU_ROW_CHUNK_BYTES);
-  size_t members = CCU_ROW_LANES;
-  while (members < needed && members < CCU_ROW_MAX_THREADS)
-    members += members < WARP ? members : WARP;
-  const size_t teams = ccu_divide_up(SMALL_BLOCK, members);
+static ccu_launch plan_blocks(const row_call *call) {
+  size_t threads = CCU_ROW_LANES;
+  while (threads < threads_to_hold_row(call) && threads < largest_block(call))
+    threads += threads < WARP ? threads : WARP;
+  const size_t teams = threads < SMALL_BLOCK ? SMALL_BLOCK / threads : 1;
   return (ccu_launch){.grid = {.x = ccu_divide_up(call->rows, teams)},
-                      .block = {.x = members, .y = teams}};
+                      .block = {.x = threads, .y = teams}};
+}
+
+static bool is_aligned_for_clusters(const row_call *call) {
+  const uintptr_t x = (uintptr_t)call->x.address, y = (uintptr_t)call->y.address;
+  const uintptr_t affine = (uintptr_t)call->weight.address | (uintptr_t)call->bias.address;
+  if (call->op == SOFTMAX) return (x - y) % CCU_ROW_CHUNK_BYTES == 0;
+  return (x | y | affine | call->cols * call->element_size) % CCU_ROW_CHUNK_BYTES == 0;
+}
+
+/* Clusters take over where a multiprocessor would hold only one block. GPUs after Hopper load the
+ * sm_80 code, which has none. */
+static bool suits_clusters(const row_call *call, const ccu_device_info *device) {
+  const size_t needed = threads_to_hold_row(call);
+  return device->sm == HOPPER_SM && is_aligned_for_clusters(call) &&
+         needed > largest_block(call) / 2 &&
+         needed <= CCU_LONG_ROW_MAX_BLOCKS * CCU_LONG_ROW_MAX_THREADS;
+}
+
+/* Shared memory and registers both limit a multiprocessor to the threads of the largest block. */
+static ccu_launch plan_clusters(const row_call *call, const ccu_device_info *device,
+                                unsigned *wave_clusters) {
+  const size_t needed = threads_to_hold_row(call);
+  const size_t blocks = ccu_smaller(ccu_divide_up(needed, CLUSTER_BLOCK), CCU_LONG_ROW_MAX_BLOCKS);
+  const size_t threads = ccu_divide_up(needed, blocks * WARP) * WARP;
+  const size_t resident = (size_t)device->multiprocessors * (CCU_LONG_ROW_MAX_THREADS / threads);
+  const size_t wave = resident < blocks ? 1 : resident / blocks;
+  size_t clusters = 0;
+  for (size_t left = call->rows; left;) {
+    clusters += ccu_smaller(left, wave);
+    left -= ccu_smaller(left, wave * ccu_long_row_turns((unsigned)left, (unsigned)wave));
+  }
+  *wave_clusters = (unsigned)wave;
+  return (ccu_launch){.grid = {.x = blocks * clusters},
+                      .block = {.x = threads},
+                      .cluster = {.x = blocks},
+                      .shared_bytes = threads * THREAD_BYTES * CCU_LONG_ROW_STAGES};
 }
 
 static ccu_slice_u8 bytes(const row_call *call, ccu_view view) {
   view.len *= call->element_size;
   return (ccu_slice_u8){view};
+}
+
+static ccu_status queue(ccu_stream stream, const row_call *call, const ccu_device_info *device) {
+  const ccu_slice_u8 y = bytes(call, call->y), x = bytes(call, call->x);
+  const ccu_slice_u8 weight = bytes(call, call->weight), bias = bytes(call, call->bias);
+  if (!suits_clusters(call, device))
+    return call->in_blocks(stream, plan_blocks(call), y, x, weight, bias, call->rows,
+                           (int)call->cols, call->epsilon);
+  unsigned wave_clusters;
+  const ccu_launch launch = plan_clusters(call, device, &wave_clusters);
+  return call->in_clusters(stream, launch, y, x, weight, bias, call->rows, (int)call->cols,
+                           call->epsilon, wave_clusters);
 }
 
 static ccu_status run(ccu_stream stream, row_call call) {
@@ -48,30 +109,29 @@ static ccu_status run(ccu_stream stream, row_call call) {
     return ccu_fail(CCU_ERROR_ARGUMENT, "epsilon is %g; it must be finite and at least 0",
                     call.epsilon);
   if (!call.y.len) return CCU_OK;
-  return ccu_ops_end(call.name,
-                     call.launcher(stream, plan(&call), bytes(&call, call.y), bytes(&call, call.x),
-                                   bytes(&call, call.weight), bytes(&call, call.bias), call.rows,
-                                   (int)call.cols, call.epsilon));
+  return ccu_ops_end(call.name, queue(stream, &call, &device));
 }
 
-#define ROW_CALL(kernel, ...)                                                                    \
-  run(stream, (row_call){__func__, ccu_ops_##kernel##_launch, CCU_ELEMENT_SIZE(x), .rows = rows, \
-                         .cols = cols, .y = y.view, __VA_ARGS__})
+#define ROW_CALL(op, kernel, ...)                                                         \
+  run(stream,                                                                             \
+      (row_call){__func__, op, ccu_ops_##kernel##_launch, ccu_ops_long_##kernel##_launch, \
+                 CCU_ELEMENT_SIZE(x), .rows = rows, .cols = cols, .y = y.view, __VA_ARGS__})
 
 #define ROW_CALLS(T)                                                                           \
   ccu_status ccu_softmax_##T(ccu_stream stream, ccu_slice_##T y, ccu_slice_##T x, size_t rows, \
                              size_t cols) {                                                    \
-    return ROW_CALL(softmax_##T, .x = x.view);                                                 \
+    return ROW_CALL(SOFTMAX, softmax_##T, .x = x.view);                                        \
   }                                                                                            \
   ccu_status ccu_layer_norm_##T(ccu_stream stream, ccu_slice_##T y, ccu_slice_##T x,           \
                                 ccu_slice_##T weight, ccu_slice_##T bias, size_t rows,         \
                                 size_t cols, float epsilon) {                                  \
-    return ROW_CALL(layer_norm_##T, .x = x.view, .weight = weight.view, .bias = bias.view,     \
-                    .epsilon = epsilon);                                                       \
+    return ROW_CALL(LAYER_NORM, layer_norm_##T, .x = x.view, .weight = weight.view,            \
+                    .bias = bias.view, .epsilon = epsilon);                                    \
   }                                                                                            \
   ccu_status ccu_rms_norm_##T(ccu_stream stream, ccu_slice_##T y, ccu_slice_##T x,             \
                               ccu_slice_##T weight, size_t rows, size_t cols, float epsilon) { \
-    return ROW_CALL(rms_norm_##T, .x = x.view, .weight = weight.view, .epsilon = epsilon);     \
+    return ROW_CALL(RMS_NORM, rms_norm_##T, .x = x.view, .weight = weight.view,                \
+                    .epsilon = epsilon);                                                       \
   }
 ROW_CALLS(f32)
 ROW_CALLS(bf16)

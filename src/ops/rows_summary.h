@@ -3,7 +3,7 @@
 #ifndef CCU_OPS_ROWS_SUMMARY_H
 #define CCU_OPS_ROWS_SUMMARY_H
 
-#include <ccuda/kernel.h>
+#include "ops/unrolled.h"
 
 /*               center       spread
  *   SOFTMAX     the largest  the sum of exp(x - center)
@@ -19,7 +19,7 @@ static __forceinline__ summary empty_summary(operation op) {
   return (summary){.center = op == SOFTMAX ? -FLT_MAX : 0};
 }
 
-static __forceinline__ float exponential(float x) { return __exp2f(x * (float)M_LOG2E); }
+static __forceinline__ float exponential(float x) { return ccu_exp2_ftz(x * (float)M_LOG2E); }
 
 static __forceinline__ summary merge(operation op, summary a, summary b) {
   const float count = a.count + b.count;
@@ -36,36 +36,66 @@ static __forceinline__ summary merge(operation op, summary a, summary b) {
   return (summary){count, a.center + step, a.spread + b.spread + distance * (step * a.count)};
 }
 
-static __forceinline__ summary include(operation op, summary so_far, const float *x, int count) {
-  summary piece = {(float)count, op == SOFTMAX ? so_far.center : 0, 0};
-#pragma unroll
-  for (int i = 0; i < count; i++) {
-    if (op == SOFTMAX) piece.center = fmaxf(piece.center, x[i]);
-    if (op == LAYER_NORM) piece.center += (x[i] - x[0]) / (float)count;
-  }
-  if (op == LAYER_NORM) piece.center += x[0];
-#pragma unroll
-  for (int i = 0; i < count; i++) {
-    const float offset = x[i] - piece.center;
-    piece.spread += op == SOFTMAX ? exponential(offset) : offset * offset;
-  }
-  if (op != SOFTMAX) return merge(op, so_far, piece);
-  piece.spread += so_far.spread * exponential(so_far.center - piece.center);
-  return piece;
+/* A summary in the making, of a few dozen values. For a layer norm, its center is only a guess at
+ * their mean, from the first of them, and `drift` is the sum of x - center. */
+typedef struct tally {
+  summary summary;
+  float drift;
+} tally;
+
+static __forceinline__ tally open_tally(operation op, float guess) {
+  return (tally){.summary = op == LAYER_NORM ? (summary){.center = guess} : empty_summary(op)};
 }
 
-/* Merges within groups of `width` lanes, a power of two. All of a group get the same bits. */
-static __forceinline__ summary merge_lanes(operation op, summary mine, unsigned width) {
-  for (unsigned distance = width / 2; distance; distance /= 2) {
-    summary other = {.spread = __shfl_xor_sync(CCU_FULL_MASK, mine.spread, (int)distance)};
-    if (op != RMS_NORM) other.center = __shfl_xor_sync(CCU_FULL_MASK, mine.center, (int)distance);
-    if (op == LAYER_NORM) other.count = __shfl_xor_sync(CCU_FULL_MASK, mine.count, (int)distance);
-    mine = merge(op, mine, other);
+static __forceinline__ tally add_to_tally(operation op, tally t, const float *x, int count) {
+  summary *s = &t.summary;
+  s->count += (float)count;
+  if (op == SOFTMAX) {
+    const float old = s->center;
+    UNROLLED for (int i = 0; i < count; i++) s->center = fmaxf(s->center, x[i]);
+    s->spread *= exponential(old - s->center);
   }
-  if (op == RMS_NORM) return mine;
-  mine.center = __shfl_sync(CCU_FULL_MASK, mine.center, 0, (int)width);
-  mine.spread = __shfl_sync(CCU_FULL_MASK, mine.spread, 0, (int)width);
-  return mine;
+  UNROLLED for (int i = 0; i < count; i++) {
+    const float offset = op == RMS_NORM ? x[i] : x[i] - s->center;
+    s->spread += op == SOFTMAX ? exponential(offset) : offset * offset;
+    t.drift += offset;
+  }
+  return t;
+}
+
+static __forceinline__ summary close_tally(operation op, tally t) {
+  const summary s = t.summary;
+  if (op != LAYER_NORM) return s;
+  if (!s.count) return empty_summary(op);
+  const float miss = __fdividef(t.drift, s.count);
+  return (summary){s.count, s.center + miss, fabsf(s.spread - miss * t.drift)};
+}
+
+static __forceinline__ float reduce_lanes(float value, unsigned width, bool takes_largest) {
+  UNROLLED for (int distance = 1; distance < warpSize; distance *= 2) {
+    if (distance >= (int)width) break;
+    const float other = __shfl_xor_sync(CCU_FULL_MASK, value, distance);
+    value = takes_largest ? fmaxf(value, other) : value + other;
+  }
+  return value;
+}
+
+/* Merges within groups of `width` lanes, a power of two: first the center, then the spreads around
+ * it. All of a group get the same bits. */
+static __forceinline__ summary merge_lanes(operation op, summary mine, unsigned width) {
+  summary all = {0};
+  if (op == SOFTMAX) {
+    all.center = reduce_lanes(mine.center, width, true);
+    mine.spread *= exponential(mine.center - all.center);
+  } else if (op == LAYER_NORM) {
+    const float first = __shfl_sync(CCU_FULL_MASK, mine.center, 0, (int)width);
+    const float drift = reduce_lanes(mine.count * (mine.center - first), width, false);
+    all.count = reduce_lanes(mine.count, width, false);
+    all.center = first + __fdividef(drift, fmaxf(all.count, 1));
+    mine.spread += mine.count * (mine.center - all.center) * (mine.center - all.center);
+  }
+  all.spread = reduce_lanes(mine.spread, width, false);
+  return all;
 }
 
 /* What turns an element of a row into its result. */

@@ -1,13 +1,29 @@
-/* How the host and the kernels divide rows. A team of threads takes a row: those with one
- * threadIdx.y, in all the blocks of a cluster. blockDim.x is a power of two or whole warps. */
+/* How the host and the kernels divide rows. A team of threads takes a row, a few chunks each. */
 #ifndef CCU_OPS_ROWS_TEAM_H
 #define CCU_OPS_ROWS_TEAM_H
 
 enum {
   CCU_ROW_CHUNK_BYTES = 16,
-  CCU_ROW_CHUNKS = 8, /* that a thread holds in registers */
+  CCU_ROW_CHUNKS = 8, /* that a thread holds */
   CCU_ROW_LANES = 8,  /* neighbors that take turns over a run of chunks, a cache line at a time */
+
+  /* A team in one block is the threads with one threadIdx.y: a power of two, or whole warps. */
   CCU_ROW_MAX_THREADS = 1024,
+  CCU_LAYER_NORM_MAX_THREADS = 768, /* it needs more registers */
+
+  /* A team for long rows is a cluster. Each block has room for its share of a few rows. */
+  CCU_LONG_ROW_MAX_THREADS = 512,
+  CCU_LONG_ROW_MAX_BLOCKS = 8,
+  CCU_LONG_ROW_STAGES = 3,
 };
+
+/* Clusters are launched in waves of as many as are resident. Starting one costs time, and so does
+ * waiting for the last, so each wave takes half of the rows that are left. These are the rows that
+ * each of its clusters takes. */
+static inline unsigned ccu_long_row_turns(unsigned rows_left, unsigned wave_clusters) {
+  enum { FEWEST = 4 };
+  const unsigned turns = (rows_left + wave_clusters - 1) / wave_clusters;
+  return turns <= FEWEST ? turns : turns / 2 < FEWEST ? FEWEST : turns / 2;
+}
 
 #endif

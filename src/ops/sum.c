@@ -1,5 +1,6 @@
 #include "ops/checks.h"
 #include "ops/sum_tile.h"
+#include "scan.kernel.h"
 #include "sum.kernel.h"
 
 #include <ccuda/memory.h>
@@ -14,7 +15,7 @@ static ccu_slice_u32 words(ccu_slice_f32 floats) { return (ccu_slice_u32){floats
 static ccu_status queue_sum(sum_launcher *launcher, ccu_stream stream, ccu_slice_u32 total,
                             ccu_slice_u32 x) {
   if (!x.len) return ccu_zero(stream, total);
-  const size_t tiles = ccu_divide_up(x.len, CCU_SUM_TILE);
+  const size_t tiles = ccu_divide_up(x.len, 4 * CCU_SUM_QUADS * CCU_SUM_THREADS);
   const ccu_launch launch = {.grid = {.x = tiles}, .block = {.x = CCU_SUM_THREADS}};
   if (tiles == 1) return launcher(stream, launch, total, x, x.len);
   ccu_slice_u32 tile_totals;
@@ -42,18 +43,31 @@ ccu_status ccu_sum_u32(ccu_stream stream, ccu_slice_u32 total, ccu_slice_u32 x, 
   return sum(__func__, ccu_ops_sum_u32_launch, stream, total, x, count);
 }
 
-static ccu_status queue_scan(scan_launcher *launcher, ccu_stream stream, ccu_slice_u32 y,
-                             ccu_slice_u32 x, bool inclusive) {
+/* A block on each multiprocessor, as large as its shared memory allows. */
+static ccu_launch plan_scan(const ccu_device_info *device, size_t count, size_t *rounds) {
+  enum { THREAD_BYTES = CCU_SCAN_STAGES * CCU_SCAN_QUADS * sizeof(uint4), STATIC_BYTES = 2048 };
+  size_t threads = CCU_SCAN_MAX_THREADS;
+  while (threads * THREAD_BYTES + STATIC_BYTES > device->max_shared_bytes) threads /= 2;
+  const size_t tiles = ccu_divide_up(count, 4 * CCU_SCAN_QUADS * threads);
+  const size_t blocks = ccu_smaller(tiles, ccu_smaller(threads, (size_t)device->multiprocessors));
+  *rounds = ccu_divide_up(tiles, blocks);
+  return (ccu_launch){.grid = {.x = blocks},
+                      .block = {.x = threads},
+                      .shared_bytes = threads * THREAD_BYTES,
+                      .cooperative = true};
+}
+
+static ccu_status queue_scan(scan_launcher *launcher, ccu_stream stream,
+                             const ccu_device_info *device, ccu_slice_u32 y, ccu_slice_u32 x,
+                             bool inclusive) {
   if (!x.len) return CCU_OK;
-  const size_t tiles = ccu_divide_up(x.len, CCU_SCAN_TILE);
-  size_t nodes = 0;
-  for (int level = 0; level < CCU_SCAN_LEVELS; level++)
-    nodes += (tiles >> CCU_SCAN_CHILD_BITS * level) + 1;
-  ccu_slice_u64 scratch;
-  CCU_TRY(ccu_alloc(stream, &scratch, 1 + nodes));
-  const ccu_launch launch = {.grid = {.x = tiles}, .block = {.x = CCU_SCAN_THREADS}};
-  const ccu_status status = launcher(stream, launch, y, x, x.len, inclusive, scratch);
-  ccu_free(&scratch);
+  size_t rounds;
+  const ccu_launch launch = plan_scan(device, x.len, &rounds);
+  ccu_slice_u64 totals;
+  CCU_TRY(ccu_alloc(stream, &totals, rounds * launch.grid.x));
+  const ccu_status status =
+      launcher(stream, launch, y, x, x.len, inclusive, totals, (unsigned)rounds);
+  ccu_free(&totals);
   return status;
 }
 
@@ -66,7 +80,8 @@ static ccu_status scan(const char *call, scan_launcher *launcher, ccu_stream str
   CCU_TRY(ccu_ops_begin(call, stream, operands, CCU_COUNT(operands), &device));
   if (prefix != CCU_PREFIX_INCLUSIVE && prefix != CCU_PREFIX_EXCLUSIVE)
     return ccu_fail(CCU_ERROR_ARGUMENT, "prefix is %d, which is no ccu_prefix", (int)prefix);
-  return ccu_ops_end(call, queue_scan(launcher, stream, y, x, prefix == CCU_PREFIX_INCLUSIVE));
+  return ccu_ops_end(call,
+                     queue_scan(launcher, stream, &device, y, x, prefix == CCU_PREFIX_INCLUSIVE));
 }
 
 ccu_status ccu_prefix_sum_f32(ccu_stream stream, ccu_slice_f32 y, ccu_slice_f32 x, size_t count,

@@ -1,18 +1,15 @@
-/* How the host and the kernels divide a sum. */
+/* How the host and the kernels divide a sum. A block takes a tile at a time, and each of its
+ * threads some quads, of four elements each. */
 #ifndef CCU_OPS_SUM_TILE_H
 #define CCU_OPS_SUM_TILE_H
 
 enum {
-  /* A block takes a tile, and each of its threads some quads, of four elements each. */
   CCU_SUM_THREADS = 512,
   CCU_SUM_QUADS = 8,
-  CCU_SUM_TILE = 4 * CCU_SUM_QUADS * CCU_SUM_THREADS,
-  CCU_SCAN_THREADS = 256,
-  CCU_SCAN_QUADS = 8,
-  CCU_SCAN_TILE = 4 * CCU_SCAN_QUADS * CCU_SCAN_THREADS,
-  /* A prefix sum's tiles are the leaves of a tree, in which a node has a child for each lane. */
-  CCU_SCAN_CHILD_BITS = 5,
-  CCU_SCAN_LEVELS = 7, /* enough for the largest grid */
+
+  CCU_SCAN_MAX_THREADS = 512, /* and a grid has no more blocks than a block has threads */
+  CCU_SCAN_QUADS = 5,
+  CCU_SCAN_STAGES = 5, /* the tiles in a block's shared memory */
 };
 
 #endif

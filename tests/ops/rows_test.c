@@ -83,13 +83,19 @@ static void check(trial t) {
 }
 
 TEST(every_size_of_team) {
-  static const size_t widths[] = {1,    2,    7,    8,    33,    64,    100,   256,   1000,
-                                  1024, 2056, 4099, 8192, 12288, 16384, 32776, 50257, 65536};
+  static const size_t widths[] = {1,    2,    7,    8,     33,    64,    100,   256,   1000,  1024,
+                                  2056, 4099, 8192, 12288, 16384, 32776, 50257, 65536, 131072};
   for (size_t i = 0; i < COUNT(widths); i++)
     check((trial){.rows = (on_gpu() ? 400000 : 5000) / (widths[i] + 30) + 2, .cols = widths[i]});
 }
 
 TEST(rows_longer_than_a_team_holds) { check((trial){.rows = 2, .cols = 600011}); }
+
+TEST(a_cluster_takes_row_after_row) {
+  const size_t rows = 9 * (size_t)device_info.multiprocessors + 11;
+  check_one(SOFTMAX, BF16, (trial){.rows = rows, .cols = 33001, .in_place = true});
+  check_one(LAYER_NORM, F32, (trial){.rows = rows, .cols = 33000});
+}
 
 TEST(misaligned_views) {
   for (int i = 0; i < 30; i++) {
@@ -102,6 +108,11 @@ TEST(misaligned_views) {
   }
 }
 
+TEST(long_misaligned_rows) {
+  check((trial){.rows = 3, .cols = 40000, .x_shift = 3, .y_shift = 3, .weight_shift = 3});
+  check((trial){.rows = 3, .cols = 40000, .y_shift = 1});
+}
+
 TEST(in_place) {
   check((trial){.rows = 9, .cols = 77, .in_place = true});
   check((trial){.rows = 3, .cols = 70001, .in_place = true});
@@ -110,7 +121,7 @@ TEST(in_place) {
 TEST(weight_and_bias_are_optional) {
   check((trial){.rows = 3, .cols = 515, .no_weight = true});
   check((trial){.rows = 3, .cols = 515, .no_bias = true});
-  check((trial){.rows = 3, .cols = 515, .no_weight = true, .no_bias = true});
+  check((trial){.rows = 3, .cols = 40000, .no_weight = true, .no_bias = true});
 }
 
 static void add_outlier(double *row, size_t cols) { row[random_below(2) * (cols - 1)] = 1e4; }
@@ -123,6 +134,7 @@ TEST(values_far_from_zero) {
   check((trial){.rows = 2, .cols = 5000, .center = -1000});
   check((trial){.rows = 4, .cols = 5000, .edit = add_outlier});
   check((trial){.rows = 2, .cols = 5001, .edit = make_constant});
+  check((trial){.rows = 2, .cols = 40000, .center = 1000, .edit = add_outlier});
 }
 
 static void mask_most(double *row, size_t cols) {
@@ -130,19 +142,20 @@ static void mask_most(double *row, size_t cols) {
 }
 
 TEST(softmax_of_masked_rows) {
-  check_one(SOFTMAX, F32, (trial){.rows = 3, .cols = 9001, .edit = mask_most});
+  check_one(SOFTMAX, F32, (trial){.rows = 3, .cols = 29001, .edit = mask_most});
   check_one(SOFTMAX, BF16, (trial){.rows = 3, .cols = 9001, .edit = mask_most});
 }
 
 TEST(a_nan_spoils_its_own_row_alone) {
-  enum { ROWS = 3, COLS = 40 };
-  for (operation op = SOFTMAX; op <= RMS_NORM; op++) {
-    arrays a = {guarded_make(F32, ROWS * COLS, 0), .x = guarded_random(F32, ROWS * COLS, 0, 0, 1)};
-    a.x.values[COLS + 5] = NAN;
+  enum { ROWS = 3 };
+  for (int form = 0; form < 6; form++) {
+    const size_t cols = form % 2 ? 40 : 20000;
+    arrays a = {guarded_make(F32, ROWS * cols, 0), .x = guarded_random(F32, ROWS * cols, 0, 0, 1)};
+    a.x.values[cols + 5] = -NAN;
     guarded_store(&a.x);
-    assert_ok(call(op, &a, ROWS, COLS));
+    assert_ok(call((operation)(form / 2), &a, ROWS, cols));
     guarded_fetch(&a.y);
-    for (size_t i = 0; i < a.y.count; i++) assert_int_equal(!!isnan(a.y.values[i]), i / COLS == 1);
+    for (size_t i = 0; i < a.y.count; i++) assert_int_equal(!!isnan(a.y.values[i]), i / cols == 1);
     guarded_free(&a.x), guarded_free(&a.y);
   }
 }
@@ -195,7 +208,9 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(every_size_of_team),
       device_test(rows_longer_than_a_team_holds),
+      device_test(a_cluster_takes_row_after_row),
       device_test(misaligned_views),
+      device_test(long_misaligned_rows),
       device_test(in_place),
       device_test(weight_and_bias_are_optional),
       device_test(values_far_from_zero),

@@ -57,7 +57,7 @@ static void check(size_t count, size_t x_shift, size_t y_shift) {
 }
 
 TEST(sizes_around_the_tiles) {
-  static const size_t counts[] = {0, 1, 5, 127, 1025, 8191, 8192, 8193, 16384, 16385, 600001};
+  static const size_t counts[] = {0, 1, 5, 127, 1025, 10239, 10240, 10241, 16384, 16385, 600001};
   for (size_t i = 0; i < COUNT(counts); i++) check(counts[i], 0, 0);
 }
 
@@ -65,8 +65,8 @@ TEST(misaligned_views) {
   for (size_t i = 1; i < 16; i++) check(1 + random_below(40000), i % 4, i / 4);
 }
 
-TEST(three_levels_of_tiles) {
-  guarded x = random_input(U32, (1 << 24) + 70001, 0);
+TEST(many_rounds) {
+  guarded x = random_input(U32, (size_t)device_info.multiprocessors * 170001, 0);
   check_scan(&x, 0, CCU_PREFIX_INCLUSIVE, false);
   guarded_free(&x);
 }
@@ -116,9 +116,12 @@ TEST(bad_calls_are_refused) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      device_test(sizes_around_the_tiles), device_test(misaligned_views),
-      device_test(three_levels_of_tiles),  device_test(floats_give_the_same_bits_each_time),
-      device_test(counts_past_32_bits),    device_test(bad_calls_are_refused),
+      device_test(sizes_around_the_tiles),
+      device_test(misaligned_views),
+      device_test(many_rounds),
+      device_test(floats_give_the_same_bits_each_time),
+      device_test(counts_past_32_bits),
+      device_test(bad_calls_are_refused),
   };
   return run_device_tests(tests);
 }

@@ -1,7 +1,7 @@
 /* Sums and prefix sums of the first `count` elements of a slice, at any alignment. Floats are added
- * in a fixed tree, so the same input gives the same bits each time. Integers wrap around; ccu_cast
- * turns an i32 slice into a u32 one. A slice that is too short is an error. Each call borrows less
- * than a thousandth of its input's size, plus 100 bytes, from the device's pool. */
+ * in a fixed order, so on one device the same input gives the same bits each time. Integers wrap
+ * around; ccu_cast turns an i32 slice into a u32 one. A slice that is too short is an error. A call
+ * borrows at most a thousandth of its input's size, or 8 bytes, from the device's pool. */
 #ifndef CCUDA_OPS_SUM_H
 #define CCUDA_OPS_SUM_H
 

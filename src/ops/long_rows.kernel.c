@@ -1,0 +1,187 @@
+/* Softmax, layer norm and RMS norm of long rows, on Hopper. A cluster takes several rows. Each
+ * thread keeps the same columns, with their weights in registers, and has its chunks of the next
+ * rows copied to shared memory meanwhile.
+ *
+ * y is aligned like x. For the norms, all four arrays and every row are aligned to chunks. */
+#include "ops/rows_layout.h"
+
+#if CCU_HAS_CLUSTERS
+#include <ccuda/kernel/cluster.h>
+#include <ccuda/kernel/cp_async.h>
+
+enum {
+  STAGES = CCU_LONG_ROW_STAGES,
+  MAX_WARPS = CCU_LONG_ROW_MAX_BLOCKS * CCU_LONG_ROW_MAX_THREADS / warpSize,
+  WARP_CHUNKS = warpSize * CCU_ROW_CHUNKS,
+  INBOXES = 4, /* so that none is written again before all have read it */
+};
+
+/* Each warp writes its summary into every block's inbox. A barrier would wait for all the loads and
+ * stores in flight, so the readers poll. A message is one word, which needs no fence. A spread is
+ * never negative, and its sign bit tells a message from the one before it in that place. */
+typedef volatile uint64_t message;
+
+static __forceinline__ message *inbox_for(unsigned turn) {
+  __shared__ uint64_t inboxes[INBOXES][MAX_WARPS];
+  return inboxes[turn % INBOXES];
+}
+
+static __forceinline__ uint64_t stamp_for(unsigned turn) {
+  return (uint64_t)(~turn / INBOXES) << 63;
+}
+
+/* The caller waits at the cluster's barrier before it sends. */
+static __forceinline__ void clear_inboxes(void) {
+  ROLLED for (unsigned i = threadIdx.x; i < INBOXES * MAX_WARPS; i += blockDim.x) {
+    inbox_for(i / MAX_WARPS)[i % MAX_WARPS] = 0;
+  }
+  __cluster_barrier_arrive();
+}
+
+static __forceinline__ void send(row r, unsigned turn, summary mine) {
+  mine = merge_lanes(r.op, mine, warpSize);
+  if (ccu_lane() >= __clusterSizeInBlocks()) return;
+  message *to =
+      __cluster_map_shared_rank((void *)(inbox_for(turn) + r.member / warpSize), ccu_lane());
+  *to = stamp_for(turn) | (uint64_t)(__float_as_uint(mine.spread) & INT_MAX) << 32 |
+        __float_as_uint(mine.center);
+}
+
+static __forceinline__ summary receive(row r, unsigned turn) {
+  summary all = empty_summary(r.op);
+  ROLLED for (int warp = (int)ccu_lane(); warp < r.members / warpSize; warp += warpSize) {
+    uint64_t word;
+    do word = inbox_for(turn)[warp];
+    while ((word ^ stamp_for(turn)) >> 63);
+    const int chunks = max(0, min(r.chunks - warp * WARP_CHUNKS, (int)WARP_CHUNKS));
+    all = merge(r.op, all,
+                (summary){(float)(chunks * per_chunk(r)), __uint_as_float((uint32_t)word),
+                          fabsf(__uint_as_float((uint32_t)(word >> 32)))});
+  }
+  return merge_lanes(r.op, all, warpSize);
+}
+
+/* A thread reads only the chunks that it copied itself, so the stages need no barrier either. */
+static __forceinline__ chunk *staged(unsigned turn, int i) {
+  extern __shared__ chunk stages[];
+  const unsigned run = threadIdx.x / warpSize * STAGES + turn % STAGES;
+  return stages + run * WARP_CHUNKS + threadIdx.x % warpSize + i * warpSize;
+}
+
+/* Only a softmax has loose elements here, and at most one for each thread. */
+static __forceinline__ bool has_loose(row r) {
+  return r.op == SOFTMAX && r.member < loose_count(r);
+}
+
+static __forceinline__ const char *loose_address(row r) {
+  return r.x + loose_column(r, r.member) * (int)r.type;
+}
+
+/* The smallest copy is a word, so a loose element is staged with the word that holds it. */
+static __forceinline__ char *staged_word(row r, unsigned turn) {
+  __shared__ uint32_t words[STAGES][2 * CCU_ROW_LANES * MAX_PER_CHUNK];
+  return (char *)&words[turn % STAGES][r.member];
+}
+
+static __forceinline__ float staged_loose(row r, unsigned turn) {
+  return read_element(r, staged_word(r, turn) + (uintptr_t)loose_address(r) % 4, 0);
+}
+
+static __forceinline__ void fetch(row r, unsigned turn) {
+  if (has_loose(r)) {
+    const unsigned before = (uintptr_t)loose_address(r) % 4;
+    ccu_cp_async_ca_4(staged_word(r, turn), loose_address(r) - before, before + r.type);
+  }
+  UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
+    if (has_chunk(r, first_chunk(r), i))
+      ccu_cp_async_cg_16(staged(turn, i), chunk_at(r, r.x, first_chunk(r), i));
+  }
+  ccu_cp_async_commit();
+}
+
+static __forceinline__ summary summarize(row r, unsigned turn) {
+  ccu_cp_async_wait(STAGES - 2);
+  const summary mine = summarize_chunks(r, first_chunk(r), staged(turn, 0), warpSize);
+  return has_loose(r) ? include_element(r, mine, staged_loose(r, turn)) : mine;
+}
+
+/* Keeps the optimizer from widening bf16 weights before the loop, which would double their
+ * registers. */
+static __forceinline__ void keep_packed(chunk *packed) {
+#if CCU_GPU
+  UNROLLED for (int i = 0; i < 4; i++) __asm__ volatile("" : "+r"(packed->words[i]));
+#else
+  (void)packed;
+#endif
+}
+
+static __forceinline__ void finish(row r, unsigned turn, transform by, affine *affines) {
+  UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
+    if (r.op != SOFTMAX) keep_packed(&affines[i].weight);
+    if (r.op == LAYER_NORM) keep_packed(&affines[i].bias);
+    const chunk result = apply_to_chunk(r, by, *staged(turn, i), affines[i]);
+    if (has_chunk(r, first_chunk(r), i)) *chunk_at(r, r.y, first_chunk(r), i) = result;
+  }
+  if (has_loose(r))
+    write_result(r, loose_column(r, r.member), apply(r.op, by, staged_loose(r, turn), 1, 0));
+}
+
+/* The cluster's rows are `turns` many, `step` apart. */
+typedef struct run {
+  unsigned first, step, turns;
+} run;
+
+static __forceinline__ run find_run(unsigned rows, unsigned wave_clusters) {
+  run mine = {0, wave_clusters, ccu_long_row_turns(rows, wave_clusters)};
+  unsigned cluster = __clusterIdx().x;
+  ROLLED for (; cluster >= wave_clusters; cluster -= wave_clusters) {
+    mine.first += mine.turns * wave_clusters;
+    mine.turns = ccu_long_row_turns(rows - mine.first, wave_clusters);
+  }
+  mine.first += cluster;
+  if (mine.first + (mine.turns - 1) * mine.step >= rows) mine.turns--;
+  return mine;
+}
+
+/* Turns past the last have empty rows. */
+static __forceinline__ row row_of(row matrix, run mine, unsigned turn) {
+  row r = row_at(matrix, mine.first + turn * mine.step);
+  if (turn >= mine.turns) r.cols = r.chunks = 0;
+  return r;
+}
+
+/* A block ends only after every message to it has come. */
+static KERNEL_BODY void transform_rows(row matrix, size_t rows, float epsilon,
+                                       unsigned wave_clusters) {
+  matrix.member = (int)(__clusterRelativeBlockRank() * blockDim.x + threadIdx.x);
+  matrix.members = (int)(__clusterSizeInBlocks() * blockDim.x);
+  clear_inboxes();
+  const run mine = find_run((unsigned)rows, wave_clusters);
+  fetch(row_of(matrix, mine, 0), 0);
+  affine affines[CCU_ROW_CHUNKS];
+  UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
+    affines[i] = load_affine(row_of(matrix, mine, 0), first_chunk(matrix), i);
+  }
+  ROLLED for (unsigned turn = 1; turn < STAGES; turn++) fetch(row_of(matrix, mine, turn), turn);
+  __cluster_barrier_wait();
+
+  /* A row's summary is sent a turn before it is needed. */
+  ROLLED for (unsigned next = 0; next <= mine.turns; next++) {
+    if (next < mine.turns) send(matrix, next, summarize(row_of(matrix, mine, next), next));
+    if (!next) continue;
+    const unsigned turn = next - 1;
+    const row r = row_of(matrix, mine, turn);
+    finish(r, turn, transform_of(r.op, receive(r, turn), matrix.cols, epsilon), affines);
+    fetch(row_of(matrix, mine, turn + STAGES), turn);
+  }
+}
+#else
+static __forceinline__ void transform_rows(row, size_t, float, unsigned) { __trap(); }
+#endif
+
+#define KERNEL(name, op, type)                                                        \
+  __global__ __launch_bounds__(CCU_LONG_ROW_MAX_THREADS, 1) void ccu_ops_long_##name( \
+      ROW_PARAMETERS, unsigned wave_clusters) {                                       \
+    transform_rows(MATRIX(op, type), rows, epsilon, wave_clusters);                   \
+  }
+EACH_ROW_KERNEL(KERNEL)

@@ -1,0 +1,153 @@
+/* For the row kernels: a row as aligned chunks, with loose elements before and after them. */
+#ifndef CCU_OPS_ROWS_LAYOUT_H
+#define CCU_OPS_ROWS_LAYOUT_H
+
+#include "ops/bf16_pair.h"
+#include "ops/rows_summary.h"
+#include "ops/rows_team.h"
+
+/* An element type is named by its size. */
+typedef enum element { BF16 = 2, F32 = 4 } element;
+typedef struct __align__(CCU_ROW_CHUNK_BYTES) chunk {
+  uint32_t words[4];
+} chunk;
+enum { MAX_PER_CHUNK = sizeof(chunk) / BF16 };
+
+/* A thread's view of a row. */
+typedef struct row {
+  operation op;
+  element type;
+  char *y;
+  const char *x, *weight, *bias; /* the last two may be NULL */
+  int cols;
+  int head, chunks;    /* the loose elements at the start, and the chunks after them */
+  int member, members; /* the thread's place in its team, and the team's size */
+} row;
+
+static __forceinline__ int per_chunk(row r) { return (int)(sizeof(chunk) / r.type); }
+
+/* Given the matrix, finds a row. Where rows differ in alignment, their chunks start on cache lines.
+ */
+static __forceinline__ row row_at(row r, size_t index) {
+  const unsigned bytes = (unsigned)r.cols * r.type;
+  const unsigned alignment = bytes % sizeof(chunk) ? CCU_ROW_LANES * sizeof(chunk) : sizeof(chunk);
+  r.x += index * (size_t)r.cols * r.type;
+  r.y += index * (size_t)r.cols * r.type;
+  r.head = min(r.cols, (int)((-(uintptr_t)r.x & (alignment - 1)) / r.type));
+  r.chunks = (int)((unsigned)(r.cols - r.head) / (unsigned)per_chunk(r));
+  return r;
+}
+
+/* The thread's further chunks follow its first at steps of CCU_ROW_LANES. */
+static __forceinline__ int first_chunk(row r) {
+  const unsigned member = (unsigned)r.member;
+  return (int)(member / CCU_ROW_LANES * CCU_ROW_LANES * CCU_ROW_CHUNKS + member % CCU_ROW_LANES);
+}
+
+static __forceinline__ bool has_chunk(row r, int first, int i) {
+  return i * CCU_ROW_LANES < r.chunks - first;
+}
+
+/* `array` is one of the row's four. */
+static __forceinline__ chunk *chunk_at(row r, const char *array, int first, int i) {
+  return (chunk *)(array + r.head * (int)r.type) + first + i * CCU_ROW_LANES;
+}
+
+static __forceinline__ float element_of(row r, chunk from, int i) {
+  return r.type == F32 ? __uint_as_float(from.words[i]) : unpack_pair(from.words[i / 2], i % 2);
+}
+
+static __forceinline__ chunk chunk_of(row r, const float *values) {
+  chunk packed;
+  UNROLLED for (int i = 0; i < 4; i++) {
+    packed.words[i] =
+        r.type == F32 ? __float_as_uint(values[i]) : pack_pair(values[2 * i], values[2 * i + 1]);
+  }
+  return packed;
+}
+
+typedef struct affine {
+  chunk weight, bias;
+} affine;
+
+static __forceinline__ affine load_affine(row r, int first, int i) {
+  affine loaded = {.weight = chunk_of(r, (const float[MAX_PER_CHUNK]){1, 1, 1, 1, 1, 1, 1, 1})};
+  if (r.weight && has_chunk(r, first, i)) loaded.weight = *chunk_at(r, r.weight, first, i);
+  if (r.bias && has_chunk(r, first, i)) loaded.bias = *chunk_at(r, r.bias, first, i);
+  return loaded;
+}
+
+/* Of the thread's chunks, which are `stride` apart in `held`. */
+static __forceinline__ summary summarize_chunks(row r, int first, const chunk *held, int stride) {
+  const float guess = ((element_of(r, *held, 0) + element_of(r, *held, 1)) +
+                       (element_of(r, *held, 2) + element_of(r, *held, 3))) /
+                      4;
+  tally t = open_tally(r.op, guess);
+  UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
+    if (!has_chunk(r, first, i)) break;
+    const chunk x = held[i * stride];
+    float values[MAX_PER_CHUNK];
+    UNROLLED for (int j = 0; j < per_chunk(r); j++) values[j] = element_of(r, x, j);
+    t = add_to_tally(r.op, t, values, per_chunk(r));
+  }
+  return close_tally(r.op, t);
+}
+
+static __forceinline__ summary include_element(row r, summary so_far, float x) {
+  return merge(r.op, so_far, close_tally(r.op, add_to_tally(r.op, open_tally(r.op, x), &x, 1)));
+}
+
+static __forceinline__ chunk apply_to_chunk(row r, transform by, chunk x, affine with) {
+  float values[MAX_PER_CHUNK];
+  UNROLLED for (int i = 0; i < per_chunk(r); i++) {
+    values[i] = apply(r.op, by, element_of(r, x, i), element_of(r, with.weight, i),
+                      element_of(r, with.bias, i));
+  }
+  return chunk_of(r, values);
+}
+
+static __forceinline__ float read_element(row r, const char *from, int column) {
+  return r.type == F32 ? ((const float *)from)[column]
+                       : unpack_pair(((const uint16_t *)from)[column], 0);
+}
+
+static __forceinline__ float result_at(row r, transform by, int column) {
+  return apply(r.op, by, read_element(r, r.x, column),
+               r.weight ? read_element(r, r.weight, column) : 1,
+               r.bias ? read_element(r, r.bias, column) : 0);
+}
+
+static __forceinline__ void write_result(row r, int column, float value) {
+  if (r.type == F32) ((float *)r.y)[column] = value;
+  else ((uint16_t *)r.y)[column] = (uint16_t)pack_pair(value, 0);
+}
+
+static __forceinline__ int loose_count(row r) { return r.cols - r.chunks * per_chunk(r); }
+
+static __forceinline__ int loose_column(row r, int i) {
+  return i < r.head ? i : i + r.chunks * per_chunk(r);
+}
+
+/* On the GPU each kernel has its own copy of the body. The CPU form shares one, to compile faster.
+ */
+#if CCU_GPU
+#define KERNEL_BODY __forceinline__
+#else
+#define KERNEL_BODY __noinline__
+#endif
+
+/* X(name, operation, element) for each kernel, and the matrix that its parameters describe. */
+#define EACH_ROW_KERNEL(X)             \
+  X(softmax_f32, SOFTMAX, F32)         \
+  X(softmax_bf16, SOFTMAX, BF16)       \
+  X(layer_norm_f32, LAYER_NORM, F32)   \
+  X(layer_norm_bf16, LAYER_NORM, BF16) \
+  X(rms_norm_f32, RMS_NORM, F32)       \
+  X(rms_norm_bf16, RMS_NORM, BF16)
+#define ROW_PARAMETERS \
+  void *y, const void *x, const void *weight, const void *bias, size_t rows, int cols, float epsilon
+#define MATRIX(op, type)                                                                \
+  ((row){op, type, y, x, op == SOFTMAX ? NULL : weight, op == LAYER_NORM ? bias : NULL, \
+         .cols = cols})
+
+#endif
