@@ -13,7 +13,7 @@ typedef struct ccu_tensor_map_desc {
   size_t stride[CCU_MAX_TENSOR_RANK]; /* multiples of 16 bytes from dimension 1 on; 0 for packed */
   size_t box[CCU_MAX_TENSOR_RANK];    /* what one copy moves; each at most 256, and 0 for 1 */
   ccu_swizzle swizzle;                /* if set, box[0] spans exactly that many bytes */
-  bool read_only;                     /* lets streams use the slice at the same time */
+  bool read_only; /* else size[0] is a multiple of 16 bytes, and launches write the slice */
 } ccu_tensor_map_desc;
 
 /* Describes a tensor that starts at the slice's first element, which is aligned to 16 bytes, and

@@ -58,6 +58,12 @@ static ccu_status check_box(const ccu_tensor_layout *tensor, const ccu_device_in
                     "box[0] is %u elements, or %u bytes; it must be %s %u bytes", tensor->box[0],
                     row, swizzle ? "the swizzle's" : "a multiple of",
                     swizzle ? swizzle : ALIGNMENT);
+  /* The GPU would overwrite what follows the row, up to the next multiple. */
+  if (!tensor->read_only && (size_t)tensor->size[0] * tensor->element_size % ALIGNMENT)
+    return ccu_fail(CCU_ERROR_ARGUMENT,
+                    "size[0] is %u elements of %u bytes; unless the map is read_only, it must be a "
+                    "multiple of %d bytes",
+                    tensor->size[0], tensor->element_size, ALIGNMENT);
   size_t bytes = row;
   for (unsigned d = 1; d < tensor->rank; d++) bytes *= tensor->box[d];
   if (bytes > device->max_shared_bytes)

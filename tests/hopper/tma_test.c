@@ -25,7 +25,7 @@ static ccu_slice_u8 upload_random(uint8_t *bytes, size_t count) {
 }
 
 /* With padded strides, and a box that often hangs over the edges. */
-static tensor random_tensor(unsigned number, bool negative_corners) {
+static tensor random_tensor(unsigned number, bool for_loads) {
   static const ccu_swizzle swizzles[] = {CCU_SWIZZLE_NONE, CCU_SWIZZLE_32, CCU_SWIZZLE_64,
                                          CCU_SWIZZLE_128};
   tensor t = {.element = (size_t)1 << random_below(4),
@@ -35,15 +35,16 @@ static tensor random_tensor(unsigned number, bool negative_corners) {
                row = t.desc.swizzle ? t.desc.swizzle : 16 * (1 + random_below(8));
   t.box.bytes = (unsigned)row;
   t.desc.box[0] = row / t.element;
-  t.desc.size[0] = 1 + random_below(10 * piece);
+  t.desc.size[0] = for_loads ? 1 + random_below(10 * piece) : (1 + random_below(10)) * piece;
+  t.desc.read_only = for_loads;
   t.desc.stride[0] = 1;
-  t.box.corner[0] = ((int)random_below(3) - negative_corners) * (int)piece;
+  t.box.corner[0] = ((int)random_below(3) - for_loads) * (int)piece;
   for (int d = 1; d < t.box.rank; d++) {
     const size_t most = t.box.rank == 2 ? 32 : t.box.rank == 3 ? 8 : t.box.rank == 4 ? 4 : 2;
     t.desc.size[d] = 2 + random_below(most);
     t.desc.stride[d] = (t.desc.stride[d - 1] * t.desc.size[d - 1] / piece + 1) * piece;
     t.desc.box[d] = 1 + random_below(most);
-    t.box.corner[d] = (int)random_below(3) - negative_corners;
+    t.box.corner[d] = (int)random_below(3) - for_loads;
     t.box.bytes *= (unsigned)t.desc.box[d];
   }
   return t;
@@ -138,6 +139,7 @@ TEST(a_bad_map_is_refused) {
                  .swizzle = CCU_SWIZZLE_128);
   assert_bad_map(x, bad, "swizzle is 1", .size = {64}, .box = {16}, .swizzle = (ccu_swizzle)1);
   assert_bad_map(x, bad, "box has 262144 bytes", .size = {4, 4}, .box = {256, 256});
+  assert_bad_map(x, bad, "unless the map is read_only", .size = {6}, .box = {4});
   assert_bad_map(x, bad, "stride[0] is 2", .size = {4}, .stride = {2}, .box = {4});
   assert_bad_map(x, bad, "stride[1] is 6 elements", .size = {6, 2}, .box = {4});
   assert_bad_map(x, bad, "below 2^40", .size = {4, 1}, .stride = {0, (size_t)1 << 62}, .box = {4});
