@@ -37,6 +37,7 @@ __global__ void load_box(const __grid_constant__ ccu_tensor_map map, const box b
   ccu_tma_prefetch_map(&map);
   expect(box.bytes);
   if (ccu_warp_index() == 0 && ccu_elect() && __clusterRelativeBlockRank() == blocks - 1) {
+    WITH_CORNER(box, ccu_tma_prefetch, &map);
     if (blocks == 1) WITH_CORNER(box, ccu_tma_load, tile, &map, &full);
     else WITH_CORNER(box, ccu_tma_load_multicast, tile, &map, &full, (1 << blocks) - 1);
   }

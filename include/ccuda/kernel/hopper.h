@@ -5,6 +5,7 @@
 
 #include <ccuda/kernel/cluster.h>
 #include <ccuda/kernel/mbarrier.h>
+#include <ccuda/kernel/overlap.h>
 #include <ccuda/kernel/tma.h>
 #include <ccuda/kernel/warpgroup.h>
 #include <ccuda/kernel/wgmma.h>

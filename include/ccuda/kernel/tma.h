@@ -16,6 +16,7 @@
  *   ccu_tma_load(tile, &map, &mbarrier, x, y, ...)
  *   ccu_tma_load_multicast(tile, &map, &mbarrier, blocks, x, y, ...)
  *   ccu_tma_store(&map, tile, x, y, ...)
+ *   ccu_tma_prefetch(&map, x, y, ...)    only into the L2 cache
  *
  * The tile is aligned to 128 bytes, or to 8 rows of its swizzle, and x to 16 bytes. Outside the
  * tensor a load gives zeros, which count as bytes, and a store does nothing; a store's coordinates
@@ -38,6 +39,12 @@
                "cp.async.bulk.tensor." #dims "d" CCU_TMA_TO_SHARED                                 \
                ".multicast::cluster [%0], [%1, {" text "}], [%2], %3;" ::CCU_SHARED_OPERAND(tile), \
                "l"(map), CCU_SHARED_OPERAND(mbarrier), "h"(blocks), __VA_ARGS__);                  \
+  }                                                                                                \
+  CCU_TMA_FUNCTION void ccu_tma_prefetch(const ccu_tensor_map *map, CCU_TMA_LIST parameters) {     \
+    (void)map, (void)(int[]){CCU_TMA_LIST values};                                                 \
+    CCU_PTX_ONLY("cp.async.bulk.prefetch.tensor." #dims "d.L2.global [%0, {" text                  \
+                 "}];" ::"l"(map),                                                                 \
+                 __VA_ARGS__);                                                                     \
   }                                                                                                \
   CCU_TMA_FUNCTION void ccu_tma_store(const ccu_tensor_map *map, const void *tile,                 \
                                       CCU_TMA_LIST parameters) {                                   \
