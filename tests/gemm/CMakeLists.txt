@@ -1,0 +1,1 @@
+ccuda_add_device_test(gemm)
