@@ -64,7 +64,7 @@ static void make_random(ccu_view *view, size_t element_size, size_t count) {
   free(values);
 }
 
-static const size_t widths[] = {1024,  2048,  3072,  4096,  5120,  8192,
+static const size_t widths[] = {1024,  2048,  3072,  4096,  4099,  5120,    8192,
                                 16384, 24576, 32768, 49152, 50257, MAX_COLS};
 
 static void report(const char *type, size_t element_size) {

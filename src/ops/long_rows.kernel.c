@@ -2,7 +2,7 @@
  * thread keeps the same columns, with their weights in registers, and has its chunks of the next
  * rows copied to shared memory meanwhile.
  *
- * y is aligned like x. For the norms, all four arrays and every row are aligned to chunks. */
+ * y is aligned like x. For the norms, a cluster's rows are all aligned alike. */
 #include "ops/rows_layout.h"
 
 #if CCU_HAS_CLUSTERS
@@ -47,16 +47,21 @@ static __forceinline__ void send(row r, unsigned turn, summary mine) {
         __float_as_uint(mine.center);
 }
 
+/* Only a layer norm needs this, and its loose elements are all in the first warp. */
+static __forceinline__ int elements_of_warp(row r, int warp) {
+  const int room = warpSize / CCU_ROW_LANES * r.span;
+  return max(0, min(r.chunks - warp * room, room)) * per_chunk(r) + (warp ? 0 : loose_count(r));
+}
+
 static __forceinline__ summary receive(row r, unsigned turn) {
   summary all = empty_summary(r.op);
   ROLLED for (int warp = (int)ccu_lane(); warp < r.members / warpSize; warp += warpSize) {
     uint64_t word;
     do word = inbox_for(turn)[warp];
     while ((word ^ stamp_for(turn)) >> 63);
-    const int chunks = max(0, min(r.chunks - warp * WARP_CHUNKS, (int)WARP_CHUNKS));
-    all = merge(r.op, all,
-                (summary){(float)(chunks * per_chunk(r)), __uint_as_float((uint32_t)word),
-                          fabsf(__uint_as_float((uint32_t)(word >> 32)))});
+    const summary theirs = {(float)elements_of_warp(r, warp), __uint_as_float((uint32_t)word),
+                            fabsf(__uint_as_float((uint32_t)(word >> 32)))};
+    all = merge(r.op, all, theirs);
   }
   return merge_lanes(r.op, all, warpSize);
 }
@@ -68,10 +73,8 @@ static __forceinline__ chunk *staged(unsigned turn, int i) {
   return stages + run * WARP_CHUNKS + threadIdx.x % warpSize + i * warpSize;
 }
 
-/* Only a softmax has loose elements here, and at most one for each thread. */
-static __forceinline__ bool has_loose(row r) {
-  return r.op == SOFTMAX && r.member < loose_count(r);
-}
+/* A thread has at most one. */
+static __forceinline__ bool has_loose(row r) { return r.member < loose_count(r); }
 
 static __forceinline__ const char *loose_address(row r) {
   return r.x + loose_column(r, r.member) * (int)r.type;
@@ -115,15 +118,34 @@ static __forceinline__ void keep_packed(chunk *packed) {
 #endif
 }
 
-static __forceinline__ void finish(row r, unsigned turn, transform by, affine *affines) {
+/* The weights and biases of the thread's columns. */
+typedef struct columns {
+  affine chunks[CCU_ROW_CHUNKS];
+  float loose_weight, loose_bias;
+} columns;
+
+static __forceinline__ void load_columns(columns *kept, row r) {
+  if (is_aligned_like_x(r, r.weight) && is_aligned_like_x(r, r.bias)) {
+    UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) kept->chunks[i] =
+        load_affine(r, first_chunk(r), i, true);
+  } else {
+    UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) kept->chunks[i] =
+        load_affine(r, first_chunk(r), i, false);
+  }
+  kept->loose_weight = has_loose(r) ? weight_at(r, loose_column(r, r.member)) : 1;
+  kept->loose_bias = has_loose(r) ? bias_at(r, loose_column(r, r.member)) : 0;
+}
+
+static __forceinline__ void finish(row r, unsigned turn, transform by, columns *kept) {
   UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
-    if (r.op != SOFTMAX) keep_packed(&affines[i].weight);
-    if (r.op == LAYER_NORM) keep_packed(&affines[i].bias);
-    const chunk result = apply_to_chunk(r, by, *staged(turn, i), affines[i]);
+    if (r.op != SOFTMAX) keep_packed(&kept->chunks[i].weight);
+    if (r.op == LAYER_NORM) keep_packed(&kept->chunks[i].bias);
+    const chunk result = apply_to_chunk(r, by, *staged(turn, i), kept->chunks[i]);
     if (has_chunk(r, first_chunk(r), i)) *chunk_at(r, r.y, first_chunk(r), i) = result;
   }
-  if (has_loose(r))
-    write_result(r, loose_column(r, r.member), apply(r.op, by, staged_loose(r, turn), 1, 0));
+  if (!has_loose(r)) return;
+  write_result(r, loose_column(r, r.member),
+               apply(r.op, by, staged_loose(r, turn), kept->loose_weight, kept->loose_bias));
 }
 
 /* The cluster's rows are `turns` many, `step` apart. */
@@ -146,6 +168,10 @@ static __forceinline__ run find_run(unsigned rows, unsigned wave_clusters) {
 /* Turns past the last have empty rows. */
 static __forceinline__ row row_of(row matrix, run mine, unsigned turn) {
   row r = row_at(matrix, mine.first + turn * mine.step);
+  if (r.op != SOFTMAX) { /* the same values, but now the compiler knows that they do not change */
+    r.head = row_at(matrix, mine.first).head;
+    r.chunks = row_at(matrix, mine.first).chunks;
+  }
   if (turn >= mine.turns) r.cols = r.chunks = 0;
   return r;
 }
@@ -153,15 +179,14 @@ static __forceinline__ row row_of(row matrix, run mine, unsigned turn) {
 /* A block ends only after every message to it has come. */
 static KERNEL_BODY void transform_rows(row matrix, size_t rows, float epsilon,
                                        unsigned wave_clusters) {
-  matrix.member = (int)(__clusterRelativeBlockRank() * blockDim.x + threadIdx.x);
-  matrix.members = (int)(__clusterSizeInBlocks() * blockDim.x);
+  matrix = in_team(matrix, __clusterRelativeBlockRank() * blockDim.x + threadIdx.x,
+                   __clusterSizeInBlocks() * blockDim.x);
+  matrix = spread_evenly(matrix);
   clear_inboxes();
   const run mine = find_run((unsigned)rows, wave_clusters);
   fetch(row_of(matrix, mine, 0), 0);
-  affine affines[CCU_ROW_CHUNKS];
-  UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
-    affines[i] = load_affine(row_of(matrix, mine, 0), first_chunk(matrix), i);
-  }
+  columns kept;
+  load_columns(&kept, row_of(matrix, mine, 0));
   ROLLED for (unsigned turn = 1; turn < STAGES; turn++) fetch(row_of(matrix, mine, turn), turn);
   __cluster_barrier_wait();
 
@@ -171,7 +196,7 @@ static KERNEL_BODY void transform_rows(row matrix, size_t rows, float epsilon,
     if (!next) continue;
     const unsigned turn = next - 1;
     const row r = row_of(matrix, mine, turn);
-    finish(r, turn, transform_of(r.op, receive(r, turn), matrix.cols, epsilon), affines);
+    finish(r, turn, transform_of(r.op, receive(r, turn), matrix.cols, epsilon), &kept);
     fetch(row_of(matrix, mine, turn + STAGES), turn);
   }
 }

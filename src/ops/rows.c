@@ -4,6 +4,7 @@
 #include "rows.kernel.h"
 
 #include <ccuda/ops/rows.h>
+#include <limits.h>
 #include <math.h>
 
 typedef enum operation { SOFTMAX, LAYER_NORM, RMS_NORM } operation;
@@ -41,19 +42,25 @@ static ccu_launch plan_blocks(const row_call *call) {
                       .block = {.x = threads, .y = teams}};
 }
 
-static bool is_aligned_for_clusters(const row_call *call) {
-  const uintptr_t x = (uintptr_t)call->x.address, y = (uintptr_t)call->y.address;
-  const uintptr_t affine = (uintptr_t)call->weight.address | (uintptr_t)call->bias.address;
-  if (call->op == SOFTMAX) return (x - y) % CCU_ROW_CHUNK_BYTES == 0;
-  return (x | y | affine | call->cols * call->element_size) % CCU_ROW_CHUNK_BYTES == 0;
+static bool is_aligned_like_x(const row_call *call, ccu_view other) {
+  return !other.len ||
+         ((uintptr_t)call->x.address - (uintptr_t)other.address) % CCU_ROW_CHUNK_BYTES == 0;
 }
 
-/* Clusters take over where a multiprocessor would hold only one block. GPUs after Hopper load the
- * sm_80 code, which has none. */
+static bool is_ragged(const row_call *call) {
+  return call->cols * call->element_size % CCU_ROW_CHUNK_BYTES;
+}
+
+/* Clusters take over where a multiprocessor would hold only one block, and where the weights must
+ * be read by element, which they do only once. GPUs after Hopper load the sm_80 code, which has
+ * none. */
 static bool suits_clusters(const row_call *call, const ccu_device_info *device) {
   const size_t needed = threads_to_hold_row(call);
-  return device->sm == HOPPER_SM && is_aligned_for_clusters(call) &&
-         needed > largest_block(call) / 2 &&
+  const bool has_odd_weights =
+      call->op != SOFTMAX && (is_ragged(call) || !is_aligned_like_x(call, call->weight) ||
+                              !is_aligned_like_x(call, call->bias));
+  return device->sm == HOPPER_SM && is_aligned_like_x(call, call->y) && call->rows <= INT_MAX &&
+         needed > (has_odd_weights ? WARP / 2 : largest_block(call) / 2) &&
          needed <= CCU_LONG_ROW_MAX_BLOCKS * CCU_LONG_ROW_MAX_THREADS;
 }
 
@@ -64,7 +71,10 @@ static ccu_launch plan_clusters(const row_call *call, const ccu_device_info *dev
   const size_t blocks = ccu_smaller(ccu_divide_up(needed, CLUSTER_BLOCK), CCU_LONG_ROW_MAX_BLOCKS);
   const size_t threads = ccu_divide_up(needed, blocks * WARP) * WARP;
   const size_t resident = (size_t)device->multiprocessors * (CCU_LONG_ROW_MAX_THREADS / threads);
-  const size_t wave = resident < blocks ? 1 : resident / blocks;
+  /* A cluster's rows are a wave apart, and must be aligned alike. */
+  const size_t period =
+      call->op != SOFTMAX && is_ragged(call) ? CCU_ROW_CHUNK_BYTES / call->element_size : 1;
+  const size_t wave = resident < blocks * period ? period : resident / blocks / period * period;
   size_t clusters = 0;
   for (size_t left = call->rows; left;) {
     clusters += ccu_smaller(left, wave);

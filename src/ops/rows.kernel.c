@@ -11,9 +11,13 @@ static __forceinline__ void load_part(row r, chunk *held, int first) {
 
 static __forceinline__ void finish_part(row r, transform by, const chunk *held, int first) {
   UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
-    const chunk result = apply_to_chunk(r, by, held[i], load_affine(r, first, i));
+    const chunk result = apply_to_chunk(r, by, held[i], load_affine(r, first, i, true));
     if (has_chunk(r, first, i)) *chunk_at(r, r.y, first, i) = result;
   }
+}
+
+static __forceinline__ float result_at(row r, transform by, int column) {
+  return apply(r.op, by, read_element(r, r.x, column), weight_at(r, column), bias_at(r, column));
 }
 
 static __forceinline__ summary include_loose(row r, summary so_far) {
@@ -27,10 +31,6 @@ static __forceinline__ void finish_loose(row r, transform by) {
   ROLLED for (int i = r.member; i < loose_count(r); i += r.members) {
     write_result(r, loose_column(r, i), result_at(r, by, loose_column(r, i)));
   }
-}
-
-static __forceinline__ bool is_aligned_like_x(row r, const char *array) {
-  return !array || ((uintptr_t)r.x - (uintptr_t)array) % sizeof(chunk) == 0;
 }
 
 /* For when the other arrays' chunks do not line up with x's. It reads x again. */
@@ -90,8 +90,8 @@ static KERNEL_BODY void transform_row(row r, float epsilon) {
 /* A team past the last row gets an empty one, since its warp or block needs it for the merge. */
 static __forceinline__ row find_row(row matrix, size_t rows) {
   const size_t index = (size_t)blockIdx.x * blockDim.y + threadIdx.y;
-  matrix.member = (int)threadIdx.x;
-  matrix.members = (int)blockDim.x;
+  matrix = in_team(matrix, threadIdx.x, blockDim.x);
+  if (matrix.op == LAYER_NORM) matrix = spread_evenly(matrix);
   if (index >= rows) matrix.cols = 0;
   return row_at(matrix, index);
 }

@@ -22,15 +22,32 @@ typedef struct row {
   int cols;
   int head, chunks;    /* the loose elements at the start, and the chunks after them */
   int member, members; /* the thread's place in its team, and the team's size */
+  int span;            /* the chunks that CCU_ROW_LANES neighbors hold together */
 } row;
 
 static __forceinline__ int per_chunk(row r) { return (int)(sizeof(chunk) / r.type); }
 
-/* Given the matrix, finds a row. Where rows differ in alignment, their chunks start on cache lines.
- */
+static __forceinline__ row in_team(row matrix, unsigned member, unsigned members) {
+  matrix.member = (int)member;
+  matrix.members = (int)members;
+  matrix.span = CCU_ROW_CHUNKS * CCU_ROW_LANES;
+  return matrix;
+}
+
+/* Spreads rows that do not fill their team, so that whole warps skip the same chunks. That saves
+ * instructions, and costs a register or two. */
+static __forceinline__ row spread_evenly(row matrix) {
+  const unsigned chunks = (unsigned)matrix.cols / (unsigned)per_chunk(matrix),
+                 members = (unsigned)matrix.members;
+  matrix.span = min(matrix.span, (int)((chunks + members - 1) / members) * CCU_ROW_LANES);
+  return matrix;
+}
+
+/* Given the matrix, finds a row. Where a softmax's rows differ in alignment, their chunks start on
+ * cache lines. */
 static __forceinline__ row row_at(row r, size_t index) {
-  const unsigned bytes = (unsigned)r.cols * r.type;
-  const unsigned alignment = bytes % sizeof(chunk) ? CCU_ROW_LANES * sizeof(chunk) : sizeof(chunk);
+  const bool is_ragged = r.op == SOFTMAX && r.cols % per_chunk(r);
+  const unsigned alignment = is_ragged ? CCU_ROW_LANES * sizeof(chunk) : sizeof(chunk);
   r.x += index * (size_t)r.cols * r.type;
   r.y += index * (size_t)r.cols * r.type;
   r.head = min(r.cols, (int)((-(uintptr_t)r.x & (alignment - 1)) / r.type));
@@ -41,11 +58,11 @@ static __forceinline__ row row_at(row r, size_t index) {
 /* The thread's further chunks follow its first at steps of CCU_ROW_LANES. */
 static __forceinline__ int first_chunk(row r) {
   const unsigned member = (unsigned)r.member;
-  return (int)(member / CCU_ROW_LANES * CCU_ROW_LANES * CCU_ROW_CHUNKS + member % CCU_ROW_LANES);
+  return (int)(member / CCU_ROW_LANES * (unsigned)r.span + member % CCU_ROW_LANES);
 }
 
 static __forceinline__ bool has_chunk(row r, int first, int i) {
-  return i * CCU_ROW_LANES < r.chunks - first;
+  return i * CCU_ROW_LANES < min(r.chunks - first, r.span);
 }
 
 /* `array` is one of the row's four. */
@@ -66,14 +83,34 @@ static __forceinline__ chunk chunk_of(row r, const float *values) {
   return packed;
 }
 
+static __forceinline__ float read_element(row r, const char *from, int column) {
+  return r.type == F32 ? ((const float *)from)[column]
+                       : unpack_pair(((const uint16_t *)from)[column], 0);
+}
+
+static __forceinline__ bool is_aligned_like_x(row r, const char *array) {
+  return !array || ((uintptr_t)r.x - (uintptr_t)array) % sizeof(chunk) == 0;
+}
+
+static __forceinline__ chunk load_chunk(row r, const char *array, int first, int i,
+                                        bool is_aligned) {
+  if (is_aligned) return *chunk_at(r, array, first, i);
+  const char *start = array + (r.head + first * per_chunk(r)) * (size_t)r.type;
+  float values[MAX_PER_CHUNK];
+  UNROLLED for (int j = 0; j < per_chunk(r); j++) values[j] =
+      read_element(r, start, i * CCU_ROW_LANES * per_chunk(r) + j);
+  return chunk_of(r, values);
+}
+
 typedef struct affine {
   chunk weight, bias;
 } affine;
 
-static __forceinline__ affine load_affine(row r, int first, int i) {
+static __forceinline__ affine load_affine(row r, int first, int i, bool is_aligned) {
   affine loaded = {.weight = chunk_of(r, (const float[MAX_PER_CHUNK]){1, 1, 1, 1, 1, 1, 1, 1})};
-  if (r.weight && has_chunk(r, first, i)) loaded.weight = *chunk_at(r, r.weight, first, i);
-  if (r.bias && has_chunk(r, first, i)) loaded.bias = *chunk_at(r, r.bias, first, i);
+  if (r.weight && has_chunk(r, first, i))
+    loaded.weight = load_chunk(r, r.weight, first, i, is_aligned);
+  if (r.bias && has_chunk(r, first, i)) loaded.bias = load_chunk(r, r.bias, first, i, is_aligned);
   return loaded;
 }
 
@@ -106,15 +143,12 @@ static __forceinline__ chunk apply_to_chunk(row r, transform by, chunk x, affine
   return chunk_of(r, values);
 }
 
-static __forceinline__ float read_element(row r, const char *from, int column) {
-  return r.type == F32 ? ((const float *)from)[column]
-                       : unpack_pair(((const uint16_t *)from)[column], 0);
+static __forceinline__ float weight_at(row r, int column) {
+  return r.weight ? read_element(r, r.weight, column) : 1;
 }
 
-static __forceinline__ float result_at(row r, transform by, int column) {
-  return apply(r.op, by, read_element(r, r.x, column),
-               r.weight ? read_element(r, r.weight, column) : 1,
-               r.bias ? read_element(r, r.bias, column) : 0);
+static __forceinline__ float bias_at(row r, int column) {
+  return r.bias ? read_element(r, r.bias, column) : 0;
 }
 
 static __forceinline__ void write_result(row r, int column, float value) {

@@ -49,13 +49,13 @@ typedef unsigned long long word;
   READ(T, a##b, 1) READ(T, a##c, 2) READ(T##2, a##2, 0) READ(T##2, a##b2, 1) READ(T##2, a##c2, 2)
 #define READ_H READ_16(__half, h)
 #define READ_B READ_16(__nv_bfloat16, b)
-#define READ_I                                                                       \
-  READ(int, i, 0)                                                                    \
-  READ(int, j, 1)                                                                    \
-  READ(unsigned, u, 0)                                                               \
-  READ(unsigned, v, 1)                                                               \
-  READ(unsigned, w, 2) READ(long long, l, 0) READ(long long, m, 1) READ(word, ul, 0) \
-      READ(word, um, 1)
+#define READ_I         \
+  READ(int, i, 0)      \
+  READ(int, j, 1)      \
+  READ(unsigned, u, 0) \
+  READ(unsigned, v, 1) \
+  READ(unsigned, w, 2) \
+  READ(long long, l, 0) READ(long long, m, 1) READ(word, ul, 0) READ(word, um, 1)
 #define READ_F2 READ_F
 #define READ_D2 READ_D
 #define READ_H2 READ_H

@@ -95,6 +95,8 @@ TEST(a_cluster_takes_row_after_row) {
   const size_t rows = 9 * (size_t)device_info.multiprocessors + 11;
   check_one(SOFTMAX, BF16, (trial){.rows = rows, .cols = 33001, .in_place = true});
   check_one(LAYER_NORM, F32, (trial){.rows = rows, .cols = 33000});
+  check_one(LAYER_NORM, BF16, (trial){.rows = 8 * rows, .cols = 2101, .in_place = true});
+  check_one(RMS_NORM, F32, (trial){.rows = 8 * rows, .cols = 1001, .weight_shift = 1});
 }
 
 TEST(misaligned_views) {
