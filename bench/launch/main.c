@@ -5,6 +5,7 @@
 
 #include <cuda.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { BATCH = 200, ROUNDS = 1001 }; /* a batch fits in the driver's queue, so no launch waits */
 
@@ -14,9 +15,6 @@ static void *native_stream;
 
 static _Thread_local size_t allocations;
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
-void *malloc(size_t bytes);
-void *calloc(size_t count, size_t size);
-void *realloc(void *old, size_t bytes);
 void *malloc(size_t bytes) { return allocations++, __libc_malloc(bytes); }
 void *calloc(size_t count, size_t size) { return allocations++, __libc_calloc(count, size); }
 void *realloc(void *old, size_t bytes) { return allocations++, __libc_realloc(old, bytes); }
@@ -48,7 +46,7 @@ static double measure(void *context) {
 
 int main(void) {
   open_gpu("Host time of a launch with four arguments");
-  void *context;
+  void *context = NULL;
   CUmodule module;
   must(ccu_alloc(stream, &x, 256) || ccu_alloc(stream, &y, 256) ||
        ccu_device_native(device, &context) || ccu_stream_native(stream, &native_stream));

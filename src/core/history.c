@@ -64,7 +64,7 @@ bool ccu_history_add(ccu_history *history, const ccu_past_use *use, const uint64
   history->count = kept;
   if (kept >= EXACT_USES && merge_with_nearest(history, use)) return true;
   if (kept == history->capacity && !grow(history)) return merge_with_nearest(history, use);
-  history->uses[history->count++] = *use;
+  history->uses[history->count++] = *use; /* NOLINT(clang-analyzer-security.ArrayBound): it grew */
   return true;
 }
 

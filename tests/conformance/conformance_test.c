@@ -51,7 +51,7 @@ static FILE *open_expected(const case_table *table) {
 #define COUNT_EARLIER(name, sm) \
   found |= table == &name##_table, lines += found ? 0 : name##_table.count;
   EACH_TABLE(COUNT_EARLIER)
-  for (int byte = 0; lines && byte != EOF; lines -= byte == '\n') byte = getc(file);
+  for (int byte; lines; lines -= byte == '\n') assert_true((byte = getc(file)) != EOF);
   return file;
 }
 

@@ -16,9 +16,10 @@ static uint32_t value_of(ccu_slice_u32 slice) {
 TEST(work_runs_in_order_past_the_depth_of_the_queue) {
   ccu_slice_u32 value;
   assert_ok(ccu_alloc(stream, &value, 1));
-  for (int i = 0; i < 3000; i++)
+  const int launches = under_sanitizer() ? 30 : 3000; /* it waits for each, so none queue */
+  for (int i = 0; i < launches; i++)
     assert_ok(slow_increment_launch(stream, one_thread, i ? 1 : SLOW, value));
-  assert_int_equal(value_of(value), 3000);
+  assert_int_equal(value_of(value), launches);
 }
 
 TEST(an_event_orders_memory_that_the_runtime_cannot_see) {

@@ -1,6 +1,7 @@
 #include "support/testing.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 ccu_device device;
@@ -17,6 +18,7 @@ static int report(ccu_status status) {
 
 int hold_device(void **state) {
   (void)state;
+  setvbuf(stdout, NULL, _IOLBF, 0); /* so that the log of a test that hangs says where */
   return report(ccu_device_open(&held, NULL));
 }
 

@@ -11,6 +11,13 @@
 
 #include <cmocka.h>
 
+#ifdef __clang_analyzer__ /* which cannot see that a failed assertion leaves the test */
+#undef assert_true
+#undef assert_non_null
+#define assert_true(condition) ((condition) ? (void)0 : abort())
+#define assert_non_null(pointer) assert_true(pointer)
+#endif
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* The device that CCUDA_BACKEND chooses, open during a test made with device_test. */

@@ -52,7 +52,7 @@
   CCU_SIMD_UNARY(neg##n, int##bits##_t, -x)                               \
   CCU_SIMD_UNARY(absss##n, int##bits##_t, min(abs(x), INT##bits##_MAX))   \
   CCU_SIMD_UNARY(negss##n, int##bits##_t, min(-x, INT##bits##_MAX))
-CCU_SIMD_BY_WIDTH(4, 8)
+CCU_SIMD_BY_WIDTH(4, 8) /* NOLINT(bugprone-signed-char-misuse): the bytes are signed numbers */
 CCU_SIMD_BY_WIDTH(2, 16)
 
 #endif
