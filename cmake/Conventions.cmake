@@ -21,7 +21,8 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/ccuda
 function(ccuda_use_strict_warnings target)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wstrict-prototypes
-                         -Wmissing-prototypes -Wno-missing-field-initializers $<$<BOOL:${CCUDA_WERROR}>:-Werror>)
+                         -Wmissing-prototypes -Wno-missing-field-initializers -Wno-psabi
+                         $<$<BOOL:${CCUDA_WERROR}>:-Werror>)
 endfunction()
 
 # ccuda_add_program(NAME FOLDER FILES... [ARCH targets...] [OPTIONS ...]): a test, example or

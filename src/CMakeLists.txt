@@ -11,6 +11,12 @@ function(ccuda_add_objects name)
 endfunction()
 
 ccuda_add_objects(ccuda_runtime core cpu cuda system)
+# A launch is measured in tens of nanoseconds, so its path is one unit, which can be inlined whole.
+set(launch_path error object view history uses launch_shape submit launch)
+list(TRANSFORM launch_path REPLACE ".+" "core/\\0.c")
+set_source_files_properties(${launch_path} PROPERTIES UNITY_GROUP launch_path)
+set_target_properties(ccuda_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_compile_options(ccuda_runtime PRIVATE -fno-plt)
 ccuda_add_objects(ccuda_compiler compiler)
 set(parts ccuda_runtime ccuda_compiler)
 

@@ -31,8 +31,8 @@ static ccu_status find_in_program(const ccu_program *program, size_t index,
 }
 
 /* Needs the lock and releases it. */
-__attribute__((cold)) static ccu_status load(ccu_device_object *device,
-                                             const ccu_module_info *module) {
+__attribute__((cold, noinline)) static ccu_status load(ccu_device_object *device,
+                                                       const ccu_module_info *module) {
   ccu_object_pin(&device->object);
   ccu_unlock();
   ccu_status status = ccu_module_check_version(module);
@@ -77,8 +77,10 @@ ccu_status ccu_launch_found(const ccu_found_kernel *found, const ccu_launch *lau
   return ccu_submit((ccu_stream_object *)found->owner, &op, list.ranges, list.count);
 }
 
-ccu_status ccu_module_launch(ccu_stream stream, const ccu_launch *launch,
-                             const ccu_module_info *module, size_t index, void **args) {
+/* The driver's calls nest so deeply that the processor mispredicts every return above them. */
+__attribute__((flatten)) ccu_status ccu_module_launch(ccu_stream stream, const ccu_launch *launch,
+                                                      const ccu_module_info *module, size_t index,
+                                                      void **args) {
   CCU_TRY(
       ccu_enter(module->abi_version == CCU_ABI_VERSION ? module->kernels[index].call : "ccuda"));
   CCU_TRY(ccu_module_check_version(module));

@@ -43,8 +43,8 @@ static ccu_status check_threads(const dim3 *block, const ccu_function *function,
   return CCU_OK;
 }
 
-static ccu_status check_cluster(const ccu_launch *launch, const ccu_device_info *device,
-                                ccu_launch_op *op) {
+__attribute__((noinline)) static ccu_status
+check_cluster(const ccu_launch *launch, const ccu_device_info *device, ccu_launch_op *op) {
   static const ccu_dim3 limit = {CCU_MAX_CLUSTER_BLOCKS, CCU_MAX_CLUSTER_BLOCKS,
                                  CCU_MAX_CLUSTER_BLOCKS};
   const ccu_dim3 *fixed = &op->function->info->cluster;

@@ -108,7 +108,7 @@ static const char *with_label(const char *argument, const char *label) {
   return text;
 }
 
-const char *ccu_named(const char *argument, const void *object) {
+__attribute__((cold, noinline)) const char *ccu_named(const char *argument, const void *object) {
   return object ? with_label(argument, ((const ccu_object *)object)->label) : argument;
 }
 
@@ -124,7 +124,8 @@ void *ccu_object_peek(uint64_t id) {
   return object && object->id == id ? object : NULL;
 }
 
-static void explain_bad_handle(uint64_t id, ccu_kind kind, const char *argument) {
+__attribute__((cold, noinline)) static void explain_bad_handle(uint64_t id, ccu_kind kind,
+                                                               const char *argument) {
   static const char *const fates[] = {
       [CCU_KIND_DEVICE] = "it was closed",
       [CCU_KIND_STREAM] = "it was destroyed, or its device was closed",
