@@ -30,6 +30,18 @@ if(ops_kernels)
                         OPTIONS -O3 -Wall -Wextra $<$<BOOL:${CCUDA_WERROR}>:-Werror>)
 endif()
 
+# The math libraries. Their few kernels are plain, so one old target serves every GPU.
+set(math_folders math blas solver sparse)
+ccuda_add_objects(ccuda_math ${math_folders})
+list(APPEND parts ccuda_math)
+list(TRANSFORM math_folders APPEND "/*.kernel.c" OUTPUT_VARIABLE patterns)
+file(GLOB math_kernels CONFIGURE_DEPENDS ${patterns})
+if(math_kernels)
+  ccuda_compile_kernels(ccuda_math objects ${math_kernels} ARCH sm_60
+                        OPTIONS -O2 -Wall -Wextra $<$<BOOL:${CCUDA_WERROR}>:-Werror>)
+  list(APPEND kernel_objects ${objects})
+endif()
+
 # ASan and TSan lose track of the stack when fibers switch, and abandoned fibers leave its shadow
 # poisoned. UBSan still covers these.
 set_source_files_properties(cpu/scheduler.c cpu/collectives.c cpu/fiber.c cpu/cluster.c
@@ -49,6 +61,7 @@ foreach(library ccuda ccuda_static)
   if(ops_kernels) # so that only one target runs the commands that make the kernels' objects
     add_dependencies(${library} ccuda_ops)
   endif()
+  add_dependencies(${library} ccuda_math)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   # libm is for the CPU form of kernels.

@@ -9,7 +9,7 @@
 
 #include <ccuda/base.h>
 
-/* For ccu_device, ccu_stream, ccu_event, ccu_graph and ccu_module. */
+/* For ccu_device, ccu_stream, ccu_event, ccu_graph, ccu_module and the libraries' objects. */
 #define CCU_AUTO(type) __attribute__((cleanup(ccu_cleanup_handle))) type
 /* For the slice that an allocation gave; a view of a part of one is left alone. */
 #define CCU_AUTO_SLICE(type) __attribute__((cleanup(ccu_cleanup_slice))) type

@@ -20,6 +20,7 @@ typedef enum ccu_status {
   CCU_ERROR_KERNEL,        /* a kernel faulted, which loses the device */
   CCU_ERROR_DEADLOCK,      /* a kernel's threads wait for each other, which loses the device */
   CCU_ERROR_DEVICE_LOST,   /* an earlier fault; only releasing objects still works */
+  CCU_ERROR_NUMERIC,       /* a matrix is singular or indefinite, or a method did not converge */
 } ccu_status;
 
 typedef struct ccu_error {

@@ -18,6 +18,8 @@ typedef enum ccu_library {
   CCU_LIBRARY_CUDNN,
   CCU_LIBRARY_NCCL,
   CCU_LIBRARY_NVTX,
+  CCU_LIBRARY_OPENBLAS, /* this and those below serve the CPU back end */
+  CCU_LIBRARY_LAPACKE,
   CCU_LIBRARY_COUNT,
 } ccu_library;
 

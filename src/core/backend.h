@@ -3,6 +3,8 @@
 #ifndef CCU_CORE_BACKEND_H
 #define CCU_CORE_BACKEND_H
 
+#include "core/engine.h"
+
 #include <ccuda/abi/module.h>
 #include <ccuda/event.h>
 #include <ccuda/host_memory.h>
@@ -38,6 +40,7 @@ typedef enum ccu_op_kind {
   CCU_OP_PREFETCH,
   CCU_OP_LAUNCH,
   CCU_OP_CALLBACK,
+  CCU_OP_CALL, /* of a math library */
   CCU_OP_GRAPH,
   CCU_OP_RECORD,
   CCU_OP_WAIT,
@@ -95,6 +98,7 @@ typedef struct ccu_op {
     ccu_copy_op copy;
     ccu_launch_op launch;
     ccu_callback *callback;
+    ccu_call_op call;
     void *graph;
     void *event;
   };
@@ -148,6 +152,7 @@ typedef struct ccu_backend_table {
   ccu_status (*stream_sync)(void *context, void *stream);
   ccu_status (*stream_query)(void *context, void *stream, bool *done);
   ccu_status (*enqueue)(void *context, void *stream, const ccu_op *op);
+  void (*close_session)(void *context, ccu_session *session); /* NULL on the CPU, which has none */
 
   ccu_status (*event_create)(void *context, unsigned flags, void **event);
   void (*event_destroy)(void *context, void *event);

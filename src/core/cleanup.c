@@ -1,5 +1,6 @@
 /* Releasing a handle of any kind. */
 #include "core/object.h"
+#include "core/resource.h"
 
 #include <ccuda/ccuda.h>
 #include <string.h>
@@ -13,6 +14,9 @@ static void release(void *handle) {
   case CCU_KIND_EVENT: ccu_event_destroy(handle); break;
   case CCU_KIND_GRAPH: ccu_graph_destroy(handle); break;
   case CCU_KIND_MODULE: ccu_module_unload(handle); break;
+  case CCU_KIND_BUFFER:
+    if (!ccu_enter("ccu_cleanup_handle")) ccu_resource_destroy(handle, NULL, "handle");
+    break;
   default: break;
   }
 }

@@ -102,6 +102,7 @@ const char *ccu_status_name(ccu_status status) {
     NAME(CCU_ERROR_KERNEL);
     NAME(CCU_ERROR_DEADLOCK);
     NAME(CCU_ERROR_DEVICE_LOST);
+    NAME(CCU_ERROR_NUMERIC);
   }
   return "an unknown status";
 }

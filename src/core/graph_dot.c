@@ -17,6 +17,7 @@ static void write_operation(FILE *file, const ccu_op *op) {
   if (op->kind == CCU_OP_FILL) fprintf(file, "fill %zu bytes", op->fill.bytes);
   if (op->kind == CCU_OP_COPY) fprintf(file, "copy %zu bytes", op->copy.bytes * op->copy.rows);
   if (op->kind == CCU_OP_CALLBACK) fputs("callback", file);
+  if (op->kind == CCU_OP_CALL) fputs(op->call.name, file);
   if (op->kind != CCU_OP_LAUNCH) return;
   write_escaped(file, op->launch.function->info->name);
   fprintf(file, "\\ngrid (%u, %u, %u), block (%u, %u, %u)", grid->x, grid->y, grid->z, block->x,

@@ -8,6 +8,7 @@
 static size_t payload_bytes(const ccu_op *op) {
   if (op->kind == CCU_OP_FILL) return op->fill.pattern_bytes;
   if (op->kind == CCU_OP_CALLBACK) return sizeof(ccu_callback);
+  if (op->kind == CCU_OP_CALL) return op->call.bytes;
   if (op->kind != CCU_OP_LAUNCH) return 0;
   const ccu_kernel_info *kernel = op->launch.function->info;
   size_t bytes = 0;
@@ -38,6 +39,7 @@ ccu_status ccu_node_create(const ccu_op *op, const ccu_range *ranges, size_t ran
   if (op->kind == CCU_OP_FILL)
     node->op.fill.pattern = memcpy(payload, op->fill.pattern, op->fill.pattern_bytes);
   if (op->kind == CCU_OP_LAUNCH) copy_arguments(&node->op.launch, (void **)payload);
+  if (op->kind == CCU_OP_CALL) node->op.call.args = memcpy(payload, op->call.args, op->call.bytes);
   if (op->kind == CCU_OP_CALLBACK) {
     node->op.callback = payload;
     node->op.callback->function = op->callback->function;

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 
 static bool conflict(const ccu_node_object *one, const ccu_node_object *other) {
+  if (one->op.kind == CCU_OP_CALL && other->op.kind == CCU_OP_CALL &&
+      one->op.call.lane == other->op.call.lane)
+    return true; /* they share workspaces */
   for (const ccu_range *a = one->ranges; a < one->ranges + one->range_count; a++)
     for (const ccu_range *b = other->ranges; b < other->ranges + other->range_count; b++)
       if (a->buffer == b->buffer && a->begin < b->end && b->begin < a->end &&

@@ -18,6 +18,8 @@ typedef enum version_call {
   BY_PAIR,     /* f(&major, &minor) */
   AS_DRIVER,   /* f(&version): 1000 * major + 10 * minor */
   AS_NCCL,     /* f(&version): 10000 * major + 100 * minor + patch */
+  BY_TRIPLE,   /* f(&major, &minor, &patch) */
+  AS_TEXT,     /* f() gives a text in which the first number is "major.minor" */
 } version_call;
 
 /* Whether a library is part of a toolkit, whose parts must not be mixed with another's. */
@@ -29,7 +31,8 @@ static const struct library {
   const char *sonames[2]; /* for CUDA 13, then for CUDA 12 */
   const char *version_symbol;
   version_call version_call;
-  const char *needs; /* opened first, from the same installation, since it is sought by name */
+  const char *needs;   /* opened first, from the same installation, since it is sought by name */
+  const char *package; /* Debian's, for a library of the CPU back end */
 } libraries[CCU_LIBRARY_COUNT] = {
     [CCU_LIBRARY_DRIVER] =
         {"driver", OF_SYSTEM, {"libcuda.so.1", "libcuda.so.1"}, "cuDriverGetVersion", AS_DRIVER},
@@ -77,6 +80,18 @@ static const struct library {
     [CCU_LIBRARY_NCCL] =
         {"NCCL", OF_EITHER, {"libnccl.so.2", "libnccl.so.2"}, "ncclGetVersion", AS_NCCL},
     [CCU_LIBRARY_NVTX] = {"NVTX", OF_EITHER, {"libnvtx3interop.so.1", "libnvToolsExt.so.1"}},
+    [CCU_LIBRARY_OPENBLAS] = {"OpenBLAS",
+                              OF_SYSTEM,
+                              {"libopenblas.so.0", "libopenblas.so.0"},
+                              "openblas_get_config",
+                              AS_TEXT,
+                              .package = "libopenblas-dev"},
+    [CCU_LIBRARY_LAPACKE] = {"LAPACKE",
+                             OF_SYSTEM,
+                             {"liblapacke.so.3", "liblapacke.so.3"},
+                             "LAPACKE_ilaver",
+                             BY_TRIPLE,
+                             .package = "liblapacke-dev"},
 };
 
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
@@ -197,6 +212,11 @@ static ccu_status find(const struct library *library, void **handle) {
   /* The driver belongs to the system, never to a toolkit, which holds only a stub of it. */
   if (library->origin == OF_SYSTEM) {
     *handle = dlopen(library->sonames[0], RTLD_NOW | RTLD_LOCAL);
+    if (!*handle && library->package)
+      return ccu_fail(CCU_ERROR_UNSUPPORTED,
+                      "%s, which the CPU back end needs for this, was not found (%s); install it, "
+                      "as with `apt install %s`, or add its folder to LD_LIBRARY_PATH",
+                      library->name, dlerror(), library->package);
     return *handle ? CCU_OK
                    : ccu_fail(CCU_ERROR_UNSUPPORTED, "no NVIDIA driver was found (%s)", dlerror());
   }
@@ -223,6 +243,11 @@ ccu_status ccu_library_open(ccu_library library, void **handle) {
   return status;
 }
 
+void ccu_library_identify(ccu_library library, const char **name, const char **path) {
+  *name = libraries[library].name;
+  *path = paths[library];
+}
+
 static void read_version(void *function, version_call call, ccu_library_info *info) {
   int version = 0;
   if (call == BY_PROPERTY) {
@@ -230,6 +255,12 @@ static void read_version(void *function, version_call call, ccu_library_info *in
     ((int (*)(int, int *))function)(1, &info->minor);
   } else if (call == BY_PAIR) {
     ((int (*)(int *, int *))function)(&info->major, &info->minor);
+  } else if (call == BY_TRIPLE) {
+    ((void (*)(int *, int *, int *))function)(&info->major, &info->minor, &version);
+  } else if (call == AS_TEXT) {
+    char *text = ((char *(*)(void))function)();
+    info->major = (int)strtol(text + strcspn(text, "0123456789"), &text, 10);
+    if (*text == '.') info->minor = (int)strtol(text + 1, NULL, 10);
   } else {
     ((int (*)(int *))function)(&version);
     const int scale = call == AS_DRIVER ? 10 : 100;

@@ -8,6 +8,7 @@
 void ccu_stream_release(ccu_stream_object *stream) {
   const ccu_context *context = stream->object.device->context;
   if (stream->join_event) context->backend->event_destroy(context->native, stream->join_event);
+  if (stream->session) context->backend->close_session(context->native, stream->session);
   if (!stream->borrowed) context->backend->stream_destroy(context->native, stream->native);
   for (ccu_callback *callback = stream->first_callback, *next; callback; callback = next) {
     next = callback->next;

@@ -9,7 +9,8 @@
 struct ccu_stream_object {
   ccu_object object;
   void *native;
-  void *join_event; /* for waiting on other streams; made on first need */
+  void *join_event;     /* for waiting on other streams; made on first need */
+  ccu_session *session; /* for the math libraries; made on first need */
   unsigned slot;
   bool borrowed;
   ccu_callback *first_callback, *last_callback; /* those that may not have run yet */

@@ -4,6 +4,7 @@
 #include "system/system.h"
 
 #include <ccuda/abi/grid.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,8 +14,10 @@ typedef struct task {
   ccu_op op;
   ccu_marker *marker;
   ccu_cpu_grid grid;
-  unsigned char params[CCU_MAX_PARAM_BYTES]; /* or the pattern of a fill */
+  /* Or the pattern of a fill, or the arguments of a library's call. */
+  _Alignas(8) unsigned char params[CCU_MAX_PARAM_BYTES];
 } task;
+_Static_assert((int)CCU_MAX_CALL_BYTES <= (int)CCU_MAX_PARAM_BYTES, "a task holds a call");
 
 typedef struct queue {
   ccu_machine *machine;
@@ -46,6 +49,17 @@ static void run_kernel(ccu_machine *machine, const task *task) {
   pthread_mutex_unlock(&machine->lock);
 }
 
+static void run_call(ccu_machine *machine, const ccu_call_op *call) {
+  if (!call->engine->run(NULL, call->args)) return;
+  pthread_mutex_lock(&machine->lock);
+  if (!machine->fault) {
+    machine->fault = CCU_ERROR_KERNEL;
+    snprintf(machine->fault_message, sizeof machine->fault_message, "%s failed: %s", call->name,
+             ccu_error_cause());
+  }
+  pthread_mutex_unlock(&machine->lock);
+}
+
 static void run_unlocked(ccu_machine *machine, const task *task) {
   const ccu_op *op = &task->op;
   pthread_mutex_unlock(&machine->lock);
@@ -54,6 +68,7 @@ static void run_unlocked(ccu_machine *machine, const task *task) {
   else if (op->kind == CCU_OP_FILL) ccu_host_fill(&op->fill);
   else if (op->kind == CCU_OP_COPY) ccu_host_copy(&op->copy);
   else if (op->kind == CCU_OP_CALLBACK) ccu_callback_run(op->callback);
+  else if (op->kind == CCU_OP_CALL) run_call(machine, &op->call);
   pthread_mutex_lock(&machine->lock);
 }
 
@@ -106,6 +121,8 @@ static ccu_status fill(task *task, ccu_machine *machine, const ccu_op *op) {
   }
   if (op->kind == CCU_OP_FILL)
     task->op.fill.pattern = memcpy(task->params, op->fill.pattern, op->fill.pattern_bytes);
+  if (op->kind == CCU_OP_CALL)
+    task->op.call.args = memcpy(task->params, op->call.args, op->call.bytes);
   if (op->kind == CCU_OP_LAUNCH) {
     task->grid = (ccu_cpu_grid){.is_cooperative = op->launch.cooperative};
     const ccu_kernel_info *kernel = op->launch.function->info;

@@ -1,5 +1,5 @@
 /* The CUDA back end's table, with its streams and events. */
-#include "cuda/gpu.h"
+#include "cuda/session.h"
 
 #include <limits.h>
 
@@ -81,6 +81,7 @@ const ccu_backend_table ccu_cuda_backend = {
     .stream_sync = stream_sync,
     .stream_query = stream_query,
     .enqueue = ccu_gpu_enqueue,
+    .close_session = ccu_gpu_close_session,
     .event_create = event_create,
     .event_destroy = event_destroy,
     .event_sync = event_sync,

@@ -1,5 +1,5 @@
 /* Finding, describing, opening and closing GPUs. */
-#include "cuda/gpu.h"
+#include "cuda/session.h"
 
 #include <stdlib.h>
 
@@ -59,6 +59,7 @@ ccu_status ccu_gpu_describe(int index, ccu_device_info *info) {
 /* The primary context is shared with other libraries, so it is released and never reset. */
 void ccu_gpu_close(void *context) {
   ccu_gpu *gpu = context;
+  ccu_gpu_destroy_handles(gpu);
   if (gpu->fault_record) CCU_RELEASE(gpu, cuMemFreeHost, gpu->fault_record);
   if (gpu->pool) ccu_driver.cuMemPoolDestroy(gpu->pool);
   if (gpu->context) ccu_driver.cuDevicePrimaryCtxRelease(gpu->device);

@@ -16,6 +16,7 @@ typedef struct ccu_gpu {
   size_t multiprocessors, max_shared_bytes;
   ccu_fault_record *_Atomic fault_record; /* from the first module that can report one */
   pthread_mutex_t capturing;              /* waiting for the whole context would ruin a capture */
+  struct ccu_handle *idle_handles;        /* of the math libraries; see session.c */
 } ccu_gpu;
 
 /* Replaces the driver's words for a fault with the kernel's own, if it left any. Gives `status`. */
