@@ -10,6 +10,8 @@ enum { SPAN = CCU_HOPPER_GEMM_SPAN, MAX_PARTS = 16 };
 
 /* Costs are in cycles, fitted to timings on an H200. */
 enum { TILE_COST = 300, PART_COST_PER_COLUMN = 12, HANDOVER_COST = 2500, HELP_COST = 3000 };
+/* Rows that straddle 32-byte sectors load so slowly that this can be the cost of a step. */
+enum { SECTOR_ELEMENTS = 16, COST_OF_FOUR_STRADDLING_ROWS = 13 };
 /* At its power limit a GPU runs faster while a part of it idles, which help gives up. */
 enum { HELP_TAX_PERCENT = 2 };
 
@@ -27,20 +29,27 @@ typedef struct plan {
   const struct width *width;
   size_t blocks, clusters; /* `blocks` to a cluster */
   ccu_gemm_schedule schedule;
-  size_t cost;
+  size_t step_cost, cost;
 } plan;
 
 static size_t count_tiles(const plan *plan) {
   return (size_t)plan->schedule.columns * plan->schedule.rows;
 }
 static size_t tile_cost(const plan *plan) {
-  return (size_t)plan->schedule.steps * plan->width->step_cost + TILE_COST;
+  return (size_t)plan->schedule.steps * plan->step_cost + TILE_COST;
+}
+
+static size_t cost_of_step(const ccu_gemm_problem *p, const struct width *width, size_t blocks) {
+  const size_t rows = (p->a_stride % SECTOR_ELEMENTS ? CCU_GEMM_TILE_M : 0) +
+                      (p->b_stride % SECTOR_ELEMENTS ? width->columns / blocks : 0);
+  const size_t loading = rows * COST_OF_FOUR_STRADDLING_ROWS / 4;
+  return loading > width->step_cost ? loading : width->step_cost;
 }
 
 /* Whole tiles only, on as few clusters as finish them equally soon. */
 static plan plan_whole_tiles(const ccu_gemm_problem *p, const struct width *width, size_t blocks,
                              size_t room) {
-  plan plan = {width, blocks,
+  plan plan = {width, blocks, .step_cost = cost_of_step(p, width, blocks),
                .schedule = {.columns = (unsigned)ccu_divide_up(p->n, width->columns),
                             .rows = (unsigned)ccu_divide_up(p->m, blocks * CCU_GEMM_TILE_M),
                             .steps = (unsigned)ccu_divide_up(p->k, SPAN)}};
@@ -56,7 +65,7 @@ static plan plan_whole_tiles(const ccu_gemm_problem *p, const struct width *widt
 static plan plan_help(plan plan, size_t room, size_t parts) {
   ccu_gemm_schedule *s = &plan.schedule;
   const size_t waves = count_tiles(&plan) / room, shared = count_tiles(&plan) % room;
-  const size_t step_cost = plan.width->step_cost,
+  const size_t step_cost = plan.step_cost,
                part_cost = (size_t)PART_COST_PER_COLUMN * plan.width->columns;
   const size_t helpers = waves || shared * parts > room - shared ? room - shared : shared * parts;
   const size_t turns = ccu_divide_up(shared * parts, helpers),

@@ -73,7 +73,7 @@ static ccu_launch plan_clusters(const row_call *call, const ccu_device_info *dev
   const size_t resident = (size_t)device->multiprocessors * (CCU_LONG_ROW_MAX_THREADS / threads);
   /* A cluster's rows are a wave apart, and must be aligned alike. */
   const size_t period =
-      call->op != SOFTMAX && is_ragged(call) ? CCU_ROW_CHUNK_BYTES / call->element_size : 1;
+      call->op != SOFTMAX && is_ragged(call) ? CCU_ROW_SECTOR_BYTES / call->element_size : 1;
   const size_t wave = resident < blocks * period ? period : resident / blocks / period * period;
   size_t clusters = 0;
   for (size_t left = call->rows; left;) {

@@ -43,11 +43,11 @@ static __forceinline__ row spread_evenly(row matrix) {
   return matrix;
 }
 
-/* Given the matrix, finds a row. Where a softmax's rows differ in alignment, their chunks start on
- * cache lines. */
+/* Given the matrix, finds a row. Where rows differ in alignment, a softmax's chunks start on cache
+ * lines, and a norm's on sectors, so that no sector is written in two halves. */
 static __forceinline__ row row_at(row r, size_t index) {
-  const bool is_ragged = r.op == SOFTMAX && r.cols % per_chunk(r);
-  const unsigned alignment = is_ragged ? CCU_ROW_LANES * sizeof(chunk) : sizeof(chunk);
+  const unsigned boundary = r.op == SOFTMAX ? CCU_ROW_LANES * sizeof(chunk) : CCU_ROW_SECTOR_BYTES;
+  const unsigned alignment = r.cols % per_chunk(r) ? boundary : sizeof(chunk);
   r.x += index * (size_t)r.cols * r.type;
   r.y += index * (size_t)r.cols * r.type;
   r.head = min(r.cols, (int)((-(uintptr_t)r.x & (alignment - 1)) / r.type));

@@ -4,6 +4,7 @@
 
 enum {
   CCU_ROW_CHUNK_BYTES = 16,
+  CCU_ROW_SECTOR_BYTES = 32,
   CCU_ROW_CHUNKS = 8, /* that a thread holds */
   CCU_ROW_LANES = 8,  /* neighbors that take turns over a run of chunks, a cache line at a time */
 
