@@ -30,7 +30,11 @@ typedef struct ccu_launch {
 } ccu_launch;
 
 /* One thread for each of `count` elements, in blocks of 256. */
-CCU_API ccu_launch ccu_launch_for(size_t count);
+static inline ccu_launch ccu_launch_for(size_t count) {
+  const ccu_launch launch = {
+      {count / 256 + (count % 256 != 0), 1, 1}, {256, 1, 1}, 0, NULL, 0, {0, 0, 0}, 0, 0, NULL};
+  return launch;
+}
 
 /* Generated headers check with these that the host lays a struct out as the kernel does. */
 #define CCU_ASSERT_SIZE(type, bytes) \

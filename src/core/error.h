@@ -8,11 +8,13 @@ enum { CCU_MESSAGE_BYTES = 1024 };
 
 #define CCU_COUNT(array) (sizeof(array) / sizeof *(array))
 
+#define CCU_RARELY(condition) __builtin_expect((condition) != 0, 0)
+
 /* Returns a failed status from the enclosing function. */
-#define CCU_TRY(call)                \
-  do {                               \
-    ccu_status ccu_tried = (call);   \
-    if (ccu_tried) return ccu_tried; \
+#define CCU_TRY(call)                            \
+  do {                                           \
+    ccu_status ccu_tried = (call);               \
+    if (CCU_RARELY(ccu_tried)) return ccu_tried; \
   } while (0)
 
 /* Starts a public call: its name goes in front of any message. Fails in a forked child and

@@ -26,7 +26,7 @@ static ccu_status find_in_program(const ccu_program *program, size_t index,
                                   ccu_found_kernel *found) {
   found->function = &program->functions[index];
   found->variables = NULL;
-  if (!found->function->info->variable_count) return CCU_OK;
+  if (!CCU_RARELY(found->function->info->variable_count)) return CCU_OK;
   return ccu_variables_find(found->owner->device, program, &found->variables);
 }
 
@@ -70,10 +70,10 @@ ccu_status ccu_launch_found(const ccu_found_kernel *found, const ccu_launch *lau
   CCU_TRY_LOCKED(ccu_launch_check_shape(launch, &device->context->info, &op.launch));
   CCU_TRY_LOCKED(ccu_ranges_declare(&list, launch->uses, launch->use_count, device));
   CCU_TRY_LOCKED(ccu_ranges_add_arguments(&list, params, kernel->param_count, args, device));
-  if (found->variables) ccu_ranges_add_variables(&list, kernel, found->variables);
-  if (launch->replaces)
+  if (CCU_RARELY(found->variables)) ccu_ranges_add_variables(&list, kernel, found->variables);
+  if (CCU_RARELY(launch->replaces))
     return ccu_graph_replace(device, launch->replaces, &op, list.ranges, list.count);
-  if (!op.launch.grid.x) return ccu_unlock_with(CCU_OK);
+  if (CCU_RARELY(!op.launch.grid.x)) return ccu_unlock_with(CCU_OK);
   return ccu_submit((ccu_stream_object *)found->owner, &op, list.ranges, list.count);
 }
 
@@ -85,7 +85,8 @@ __attribute__((flatten)) ccu_status ccu_module_launch(ccu_stream stream, const c
       ccu_enter(module->abi_version == CCU_ABI_VERSION ? module->kernels[index].call : "ccuda"));
   CCU_TRY(ccu_module_check_version(module));
   const ccu_kernel kernel = {.built_in = module, .index = index};
-  if (launch->cooperative) CCU_TRY(ccu_launch_check_cooperative(stream, &kernel, launch));
+  if (CCU_RARELY(launch->cooperative))
+    CCU_TRY(ccu_launch_check_cooperative(stream, &kernel, launch));
   ccu_found_kernel found;
   CCU_TRY(ccu_kernel_lock(stream.id, CCU_KIND_STREAM, &kernel, &found));
   return ccu_launch_found(&found, launch, found.function->info->params, args);

@@ -1,12 +1,7 @@
 /* The checks of a launch's grid, block, cluster and shared memory. */
 #include "core/launch.h"
 
-enum { DEFAULT_BLOCK = 256, FIRST_CLUSTER_SM = 90 };
-
-ccu_launch ccu_launch_for(size_t count) {
-  return (ccu_launch){.grid = {count / DEFAULT_BLOCK + (count % DEFAULT_BLOCK != 0), 1, 1},
-                      .block = {DEFAULT_BLOCK, 1, 1}};
-}
+enum { FIRST_CLUSTER_SM = 90 };
 
 static ccu_status narrow(const char *name, const ccu_dim3 *size, const ccu_dim3 *limit,
                          dim3 *narrowed) {

@@ -45,10 +45,10 @@ static inline ccu_status ccu_unlock_with(ccu_status status) {
 }
 
 /* CCU_TRY for code that holds the lock. */
-#define CCU_TRY_LOCKED(call)                          \
-  do {                                                \
-    ccu_status ccu_tried = (call);                    \
-    if (ccu_tried) return ccu_unlock_with(ccu_tried); \
+#define CCU_TRY_LOCKED(call)                                      \
+  do {                                                            \
+    ccu_status ccu_tried = (call);                                \
+    if (CCU_RARELY(ccu_tried)) return ccu_unlock_with(ccu_tried); \
   } while (0)
 
 /* These need the lock. */

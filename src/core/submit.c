@@ -8,7 +8,7 @@
 static _Atomic unsigned sleepers; /* threads in ccu_await_enqueued */
 
 void ccu_await_enqueued(ccu_stream_object *stream, uint64_t ticket) {
-  if (atomic_load_explicit(&stream->enqueued, memory_order_acquire) >= ticket) return;
+  if (!CCU_RARELY(atomic_load_explicit(&stream->enqueued, memory_order_acquire) < ticket)) return;
   ccu_lock();
   sleepers++;
   while (stream->enqueued < ticket) ccu_await_change();
@@ -18,7 +18,7 @@ void ccu_await_enqueued(ccu_stream_object *stream, uint64_t ticket) {
 
 static void mark_enqueued(ccu_stream_object *stream, uint64_t ticket) {
   stream->enqueued = ticket;
-  if (!sleepers) return;
+  if (!CCU_RARELY(sleepers)) return;
   ccu_lock();
   ccu_notify();
   ccu_unlock();
@@ -74,7 +74,8 @@ static ccu_status join_by_event(ccu_stream_object *stream, const ccu_stream_obje
 
 /* The event is recorded only now, so that streams which share nothing never pay for one. Later
  * operations rely on this order, so where the event fails the host waits instead. */
-static void join(ccu_stream_object *stream, const predecessor *predecessor) {
+__attribute__((noinline)) static void join(ccu_stream_object *stream,
+                                           const predecessor *predecessor) {
   ccu_await_enqueued(predecessor->stream, predecessor->ticket);
   const ccu_context *context = stream->object.device->context;
   if (join_by_event(stream, predecessor->stream))
@@ -88,7 +89,7 @@ static ccu_status hand_over(ccu_stream_object *stream, const ccu_op *op) {
   return status ? ccu_context_note(context, status) : CCU_OK;
 }
 
-__attribute__((noinline)) static ccu_status
+__attribute__((noinline, flatten)) static ccu_status
 submit_among_streams(ccu_stream_object *stream, const ccu_op *op, const ccu_range *ranges,
                      size_t range_count, uint64_t previous) {
   const uint64_t ticket = stream->last_ticket;
@@ -110,7 +111,7 @@ submit_among_streams(ccu_stream_object *stream, const ccu_op *op, const ccu_rang
 
 ccu_status ccu_submit(ccu_stream_object *stream, const ccu_op *op, const ccu_range *ranges,
                       size_t range_count) {
-  if (stream->capture && op->kind != CCU_OP_ALLOC && op->kind != CCU_OP_FREE)
+  if (CCU_RARELY(stream->capture) && op->kind != CCU_OP_ALLOC && op->kind != CCU_OP_FREE)
     return ccu_unlock_with(ccu_graph_record(stream, op, ranges, range_count));
   ccu_device_object *device = stream->object.device;
   const uint64_t previous = stream->last_ticket;
