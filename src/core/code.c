@@ -82,6 +82,12 @@ static ccu_status fetch_or_compile(const ccu_request *request, ccu_key *key, ccu
   return CCU_OK;
 }
 
+/* NVRTC refuses the byte-order mark that editors on Windows write. */
+static const char *without_mark(const char *text) {
+  static const char mark[] = "\xef\xbb\xbf";
+  return text && strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+}
+
 static ccu_status compile(const ccu_source *source, const ccu_device_info *device,
                           ccu_bytes *bundle, bool *from_cache) {
   const char *made_up = source->language == CCU_LANGUAGE_C ? "source.kernel.c" : "source.cu";
@@ -89,7 +95,7 @@ static ccu_status compile(const ccu_source *source, const ccu_device_info *devic
   ccu_key key = {0};
   ccu_status status = source->path ? ccu_bytes_read(&file, source->path) : CCU_OK;
   const ccu_request request = {source, source->path ? source->path : made_up,
-                               source->path ? file.data : source->text,
+                               without_mark(source->path ? file.data : source->text),
                                source->target ? NULL : device};
   if (!status) status = fetch_or_compile(&request, &key, bundle, from_cache);
   ccu_key_free(&key);

@@ -7,7 +7,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,10 +109,12 @@ static void evict(DIR *listing, int folder, size_t limit) {
   ccu_bytes_free(&list);
 }
 
+/* Each run in a container has the same process number, so a killed one's file must not be in the
+ * way. */
 static void write_entry(int folder, const char *name, const ccu_bytes *content) {
-  static _Atomic unsigned writes;
   char temporary[NAME_BYTES];
-  snprintf(temporary, sizeof temporary, "%.32s.%d.%u", name, getpid(), writes++);
+  snprintf(temporary, sizeof temporary, "%.24s.%d.%llx", name, getpid(),
+           (unsigned long long)(1e9 * ccu_system_seconds()));
   const int file = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (file < 0) return;
   const bool written = ccu_system_write(file, content->data, content->size);

@@ -63,7 +63,7 @@ static void add_file(ccu_key *key, const char *folder, size_t folder_length, con
     add_number(key, ccu_hash(content.data, content.size));
     ccu_key_add_includes(key, content.data, path.data);
   }
-  key->is_unknowable |= path.failed;
+  key->bytes.failed |= path.failed || content.failed;
   ccu_bytes_free(&path);
   ccu_bytes_free(&content);
 }
@@ -80,7 +80,7 @@ static bool is_directive(const char *text, const char *word) {
   if (word == text || word[-1] != '#') return false;
   word--;
   while (word > text && strchr(" \t", word[-1])) word--;
-  return word == text || word[-1] == '\n';
+  return word == text || word[-1] == '\n' || word[-1] == '\xbf'; /* a byte-order mark's end */
 }
 
 /* This also finds __has_include and #include_next, and harmlessly the word in a comment. */

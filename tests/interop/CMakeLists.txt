@@ -1,0 +1,20 @@
+ccuda_add_device_test(interop scale.kernel.c)
+target_include_directories(interop_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+# What torch_dlpack.py loads. Both travel with the packed suite.
+add_library(dlpack_demo MODULE dlpack_demo.c)
+ccuda_add_kernels(dlpack_demo scale.kernel.c)
+ccuda_use_strict_warnings(dlpack_demo)
+set_target_properties(dlpack_demo PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/data)
+configure_file(torch_dlpack.py ${PROJECT_BINARY_DIR}/data/torch_dlpack.py COPYONLY)
+
+if(EXISTS ${CCUDA_TOOLKIT_HEADERS}/nvtx3)
+  add_library(fake_profiler SHARED fake_profiler.c)
+  target_include_directories(fake_profiler SYSTEM PRIVATE ${CCUDA_TOOLKIT_HEADERS})
+  ccuda_use_strict_warnings(fake_profiler)
+  ccuda_add_host_test(trace)
+  target_link_libraries(trace_test PRIVATE fake_profiler)
+  target_compile_definitions(trace_test PRIVATE PROFILER="$<TARGET_FILE:fake_profiler>")
+else()
+  ccuda_skip_test(trace "NVTX's headers were not found")
+endif()
