@@ -28,7 +28,8 @@ static ccu_status choose_backend(ccu_backend wanted, const ccu_backend_table **b
   ccu_refuse_forked_children();
   *backend = wanted == CCU_BACKEND_CPU ? &ccu_cpu_backend : &ccu_cuda_backend;
   ccu_status status = (*backend)->count(count);
-  if (status != CCU_ERROR_NO_DEVICE || wanted != CCU_BACKEND_DEFAULT) return status;
+  if (!status || wanted != CCU_BACKEND_DEFAULT) return status;
+  CCU_TRY(ccu_forgive(status, CCU_ERROR_NO_DEVICE));
   *backend = &ccu_cpu_backend;
   return (*backend)->count(count);
 }
@@ -38,8 +39,7 @@ ccu_status ccu_device_count(ccu_backend backend, int *count) {
   if (!count) return ccu_fail_null("count");
   *count = 0;
   const ccu_backend_table *table;
-  ccu_status status = choose_backend(backend, &table, count);
-  return status == CCU_ERROR_NO_DEVICE ? CCU_OK : status;
+  return ccu_forgive(choose_backend(backend, &table, count), CCU_ERROR_NO_DEVICE);
 }
 
 static ccu_status choose_device(const ccu_device_desc *desc, const ccu_backend_table **backend,

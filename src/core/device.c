@@ -103,7 +103,7 @@ static ccu_status close_device(ccu_device_object *device) {
   const bool is_lent = device->exports;
   ccu_unlock();
   if (!is_lent) ccu_device_destroy(device);
-  return status == CCU_ERROR_DEVICE_LOST ? CCU_OK : status;
+  return ccu_forgive(status, CCU_ERROR_DEVICE_LOST);
 }
 
 static ccu_status publish(ccu_device_object *device, ccu_device *handle) {

@@ -7,22 +7,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local struct {
-  const char *call;
+typedef struct failure {
   ccu_error record;
-  bool muted, in_callback;
   size_t cause_offset;
   char message[CCU_MESSAGE_BYTES];
-} last = {.call = "ccuda", .record = {.message = "no error", .log = ""}};
+} failure;
+
+static _Thread_local struct {
+  const char *call;
+  bool muted, in_callback;
+  bool call_has_failed;
+  failure failure, before_call;
+} last = {.call = "ccuda", .failure.record = {.message = "no error", .log = ""}};
 
 static bool is_forked_child;
 
-const ccu_error *ccu_last_error(void) { return &last.record; }
+const ccu_error *ccu_last_error(void) { return &last.failure.record; }
 
-const char *ccu_error_cause(void) { return last.message + last.cause_offset; }
+const char *ccu_error_cause(void) { return last.failure.message + last.failure.cause_offset; }
 
 ccu_status ccu_enter(const char *call) {
   last.call = call;
+  last.call_has_failed = false;
   if (!is_forked_child && !last.in_callback) return CCU_OK;
   if (last.in_callback)
     return ccu_fail(CCU_ERROR_STATE,
@@ -57,9 +63,18 @@ void ccu_record_error(ccu_status status, int vendor_code, const char *format, ..
   va_start(arguments, format);
   vsnprintf(text + prefix, sizeof text - prefix, format, arguments);
   va_end(arguments);
-  memcpy(last.message, text, sizeof text);
-  last.cause_offset = prefix;
-  last.record = (ccu_error){status, vendor_code, last.message, ""};
+  if (!last.call_has_failed) last.before_call = last.failure;
+  last.call_has_failed = true;
+  memcpy(last.failure.message, text, sizeof text);
+  last.failure.cause_offset = prefix;
+  last.failure.record = (ccu_error){status, vendor_code, last.failure.message, ""};
+}
+
+ccu_status ccu_forgive(ccu_status status, ccu_status harmless) {
+  if (status != harmless) return status;
+  if (last.call_has_failed) last.failure = last.before_call;
+  last.call_has_failed = false;
+  return CCU_OK;
 }
 
 void ccu_record_system_error(const char *action, const char *subject) {
@@ -82,7 +97,7 @@ void ccu_attach_log(const char *log) {
     return;
   }
   free(old);
-  last.record.log = copy;
+  last.failure.record.log = copy;
 }
 
 const char *ccu_status_name(ccu_status status) {

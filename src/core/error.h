@@ -31,6 +31,10 @@ void ccu_refuse_forked_children(void);
 __attribute__((cold, format(printf, 3, 4))) void
 ccu_record_error(ccu_status status, int vendor_code, const char *format, ...);
 
+/* Gives `status`, unless it is `harmless`: then CCU_OK, and the last error is as before the call.
+ */
+ccu_status ccu_forgive(ccu_status status, ccu_status harmless);
+
 /* Tells whether this thread is running a stream's callback. */
 void ccu_set_in_callback(bool inside);
 

@@ -218,7 +218,7 @@ ccu_status ccu_graph_destroy(ccu_graph *handle) {
       ccu_range_await(device, &(ccu_range){&graph->self, 0, 1, CCU_ACCESS_WRITE});
   destroy(graph, ccu_node_destroy);
   ccu_object_unpin(&device->object);
-  return status == CCU_ERROR_DEVICE_LOST ? CCU_OK : status;
+  return ccu_forgive(status, CCU_ERROR_DEVICE_LOST);
 }
 
 ccu_status ccu_graph_native(ccu_graph handle, void **native) {

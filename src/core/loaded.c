@@ -58,7 +58,7 @@ ccu_status ccu_module_unload(ccu_module *handle) {
     ccu_object_revoke(&module->variables->ranges[i].buffer->object);
   const ccu_status status =
       ccu_object_give_up(&module->object) ? dispose(module) : ccu_unlock_with(CCU_OK);
-  return status == CCU_ERROR_DEVICE_LOST ? CCU_OK : status;
+  return ccu_forgive(status, CCU_ERROR_DEVICE_LOST);
 }
 
 static ccu_status load_plugin(ccu_module_object *module, ccu_section plugin) {

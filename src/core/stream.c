@@ -194,7 +194,7 @@ ccu_status ccu_stream_destroy(ccu_stream *stream) {
   ccu_unlock();
   ccu_stream_release(object);
   ccu_object_unpin(&device->object);
-  return status == CCU_ERROR_DEVICE_LOST ? CCU_OK : status;
+  return ccu_forgive(status, CCU_ERROR_DEVICE_LOST);
 }
 
 ccu_status ccu_stream_native(ccu_stream stream, void **native) {

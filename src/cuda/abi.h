@@ -16,6 +16,7 @@
   X(CUDA_ERROR_INVALID_CONTEXT, 201)                              \
   X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                            \
   X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                      \
+  X(CUDA_ERROR_CONTAINED, 226)                                    \
   X(CUDA_ERROR_INVALID_HANDLE, 400)                               \
   X(CUDA_ERROR_NOT_FOUND, 500)                                    \
   X(CUDA_ERROR_NOT_READY, 600)                                    \
@@ -29,6 +30,9 @@
   X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                        \
   X(CUDA_ERROR_INVALID_PC, 718)                                   \
   X(CUDA_ERROR_LAUNCH_FAILED, 719)                                \
+  X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)                           \
+  X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                        \
+  X(CUDA_ERROR_EXTERNAL_DEVICE, 911)                              \
   X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)                 \
   X(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                       \
   X(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 3)                       \

@@ -56,6 +56,10 @@ static ccu_status status_of(CUresult result) {
   case CUDA_ERROR_OUT_OF_MEMORY: return CCU_ERROR_OUT_OF_MEMORY;
   /* After these the context refuses all further work. */
   case CUDA_ERROR_ECC_UNCORRECTABLE:
+  case CUDA_ERROR_CONTAINED:
+  case CUDA_ERROR_TENSOR_MEMORY_LEAK:
+  case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+  case CUDA_ERROR_EXTERNAL_DEVICE:
   case CUDA_ERROR_ILLEGAL_ADDRESS:
   case CUDA_ERROR_LAUNCH_TIMEOUT:
   case CUDA_ERROR_ASSERT:

@@ -23,6 +23,7 @@ static struct {
   char path[PATH_MAX];
   char include_flags[CCU_COUNT(header_folders)][PATH_MAX + 2];
   size_t include_count;
+  bool has_own_cache;
 } nvrtc;
 
 static void find_headers(void) {
@@ -46,6 +47,9 @@ static ccu_status open_library(void) {
   nvrtc.name = (__typeof__(nvrtc.name))dlsym(library, #name); \
   if (!nvrtc.name) return ccu_fail(CCU_ERROR_UNSUPPORTED, "%.500s lacks " #name, nvrtc.path);
   CCU_NVRTC_FUNCTIONS(LOAD)
+  int major = 0, minor = 0;
+  nvrtc.nvrtcVersion(&major, &minor);
+  nvrtc.has_own_cache = major > 12 || (major == 12 && minor >= 9);
   find_headers();
   return CCU_OK;
 }
@@ -127,6 +131,8 @@ static ccu_status run(nvrtcProgram program, const ccu_request *request, const ch
   int count = 0;
   write_architecture(request, architecture);
   words[count++] = architecture;
+  /* That cache would initialise the driver, which a child forked later could then not use. */
+  if (nvrtc.has_own_cache) words[count++] = "--no-cache";
   for (size_t i = 0; i < source->option_count; i++) words[count++] = source->options[i];
   for (size_t i = 0; i < nvrtc.include_count; i++) words[count++] = nvrtc.include_flags[i];
 
@@ -147,7 +153,7 @@ static ccu_status compile(const ccu_request *request, ccu_bytes *bundle) {
   const ccu_source *source = request->source;
   const size_t count = source->header_count;
   const char **texts = (const char **)calloc(
-      2 * count + 1 + source->option_count + nvrtc.include_count, sizeof *texts);
+      2 * count + 2 + source->option_count + nvrtc.include_count, sizeof *texts);
   if (!texts) return ccu_fail_host_memory();
   const char **names = texts + count;
   for (size_t i = 0; i < count; i++)

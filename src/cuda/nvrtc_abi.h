@@ -14,6 +14,7 @@ typedef struct _nvrtcProgram *nvrtcProgram;
   X(const char *, nvrtcGetErrorString, (nvrtcResult))                                            \
   X(nvrtcResult, nvrtcCreateProgram,                                                             \
     (nvrtcProgram *, const char *, const char *, int, const char *const *, const char *const *)) \
+  X(nvrtcResult, nvrtcVersion, (int *, int *))                                                   \
   X(nvrtcResult, nvrtcDestroyProgram, (nvrtcProgram *))                                          \
   X(nvrtcResult, nvrtcAddNameExpression, (nvrtcProgram, const char *))                           \
   X(nvrtcResult, nvrtcCompileProgram, (nvrtcProgram, int, const char *const *))                  \

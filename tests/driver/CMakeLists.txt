@@ -28,3 +28,12 @@ function(ccuda_add_driver_test name)
 endfunction()
 
 ccuda_add_driver_test(driver)
+ccuda_add_driver_test(injection whole_program.c driver.kernel.c)
+ccuda_add_driver_test(old_driver driver.kernel.c)
+target_link_options(old_driver_test PRIVATE LINKER:--wrap=dlsym)
+
+add_library(fake_library MODULE fake_library.c)
+set_target_properties(fake_library PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+ccuda_add_host_test(installation)
+add_dependencies(installation_test fake_library)
+target_compile_definitions(installation_test PRIVATE FAKE_LIBRARY="$<TARGET_FILE:fake_library>")

@@ -1,11 +1,12 @@
 /* What ccuda asks of the driver, seen from a fake one. */
-#include "support/testing.h"
+#include "support/workspace.h"
 
 #include "driver.kernel.h"
 #include "fake/fake.h"
 #include "heap.h"
 
 #include <ccuda/abi/module.h>
+#include <string.h>
 
 static const ccu_launch one_thread = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
 
@@ -29,8 +30,11 @@ static void assert_falls_back_to_the_cpu(const char *reason) {
   assert_int_equal(count, 0);
   assert_refused(ccu_device_open(&device, &(ccu_device_desc){.backend = CCU_BACKEND_CUDA}),
                  CCU_ERROR_NO_DEVICE, reason);
+  assert_refused(ccu_device_count(CCU_BACKEND_CUDA, NULL), CCU_ERROR_ARGUMENT, "count is NULL");
+  assert_ok(ccu_device_count(CCU_BACKEND_CUDA, &count));
   open_default();
   assert_false(on_gpu());
+  assert_string_equal(ccu_last_error()->message, "ccu_device_count: count is NULL");
 }
 
 TEST(loading_the_library_initialises_nothing) { assert_int_equal(fake.calls, 0); }
@@ -183,7 +187,51 @@ TEST(a_gpu_without_pools_allocates_plainly) {
   assert_int_equal(fake_count("cuMemAlloc_v2"), 1);
 }
 
-int main(void) {
+TEST(compiling_leaves_the_driver_alone_and_loading_gives_it_machine_code) {
+  if (ccu_library_get_info(CCU_LIBRARY_NVRTC, &(ccu_library_info){0}))
+    skip_because("NVRTC is missing");
+  const ccu_source source = {CCU_LANGUAGE_CUDA, "__global__ void k() {}", .no_cache = true};
+  ccu_module module;
+  ccu_code code;
+  assert_ok(ccu_code_compile(&code, &source));
+  ccu_code_free(&code);
+  assert_int_equal(fake.calls, 0);
+  open_default();
+  assert_ok(ccu_module_compile(device, &module, &source));
+  assert_memory_equal(fake.last_image, "\177ELF", 4);
+}
+
+TEST(every_lasting_failure_loses_the_device) {
+  const CUresult codes[] = {CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_CONTAINED,
+                            CUDA_ERROR_TENSOR_MEMORY_LEAK, CUDA_ERROR_MPS_CLIENT_TERMINATED,
+                            CUDA_ERROR_EXTERNAL_DEVICE};
+  for (size_t i = 0; i < COUNT(codes); i++) {
+    fake_reset();
+    open_default();
+    fake.fail_at = fake.calls + 1;
+    fake.lasting_failure = codes[i];
+    assert_refused(ccu_stream_sync(stream), CCU_ERROR_KERNEL, "cuStreamSynchronize");
+    assert_refused(ccu_device_sync(device), CCU_ERROR_DEVICE_LOST, "cuStreamSynchronize");
+    assert_ok(ccu_device_close(&device));
+    assert_holds(ccu_last_error()->message, "ccu_device_sync");
+    assert_int_equal(ccu_last_error()->vendor_code, codes[i]);
+  }
+}
+
+static int exit_with_live_objects(void) {
+  ccu_slice_f32 x;
+  if (open_device(NULL) || ccu_alloc(stream, &x, 1) || scale_launch(stream, one_thread, 1, 2, x))
+    return 1;
+  fake.is_forbidden = true;
+  return !on_gpu();
+}
+
+TEST(the_end_of_the_process_makes_no_driver_call) {
+  assert_succeeds(run("env", "CCUDA_BACKEND=cuda", BUILD_FOLDER "/host-test/driver_test", "exit"));
+}
+
+int main(int argc, char **argv) {
+  if (argc > 1 && strcmp(argv[1], "exit") == 0) return exit_with_live_objects();
   /* The driver is initialised only once, so the tests in which that fails come first. */
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(loading_the_library_initialises_nothing),
@@ -199,6 +247,9 @@ int main(void) {
       fake_test(the_threads_context_is_left_as_it_was),
       fake_test(the_context_is_pushed_for_a_launch_only_where_the_driver_asks),
       fake_test(a_gpu_without_pools_allocates_plainly),
+      fake_test(compiling_leaves_the_driver_alone_and_loading_gives_it_machine_code),
+      fake_test(every_lasting_failure_loses_the_device),
+      workspace_test(the_end_of_the_process_makes_no_driver_call),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

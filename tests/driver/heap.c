@@ -2,7 +2,6 @@
 #include "heap.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +16,10 @@ WRAP(aligned_alloc);
 WRAP(posix_memalign);
 WRAP(free);
 
-static bool fails(void) { return ++heap.attempts == heap.fail_at; }
+static bool fails(void) {
+  const size_t attempt = ++heap.attempts, at = heap.fail_at;
+  return attempt == at || (heap.stays_full && at && attempt > at);
+}
 
 static void *counted(void *block) {
   heap.live += block != NULL;

@@ -51,6 +51,32 @@ TEST(freeing_pinned_memory_waits_for_its_copies) {
   assert_int_equal(last, 5);
 }
 
+static void increment_copy_and_fill(ccu_slice_u32 from, ccu_slice_u32 to) {
+  ccu_slice_u64 wide;
+  assert_ok(ccu_cast(&wide, ccu_subslice(from, 2, LENGTH - 2)));
+  assert_ok(slow_increment_launch(stream, one_thread, SLOW, from));
+  assert_ok(ccu_fill(stream, wide, (uint64_t)7 << 32 | 9));
+  assert_ok(ccu_copy(stream, to, from, LENGTH));
+}
+
+TEST(work_within_the_hosts_memory_keeps_its_order_also_in_a_graph) {
+  ccu_slice_u32 from, to;
+  ccu_graph graph;
+  uint32_t *host;
+  assert_ok(ccu_alloc_pinned(device, &from, LENGTH));
+  assert_ok(ccu_alloc_pinned(device, &to, LENGTH));
+  assert_ok(ccu_graph_begin(stream, &graph, NULL));
+  increment_copy_and_fill(from, to);
+  assert_ok(ccu_graph_end(graph));
+  for (uint32_t round = 1; round <= 2; round++) {
+    assert_ok(ccu_zero(stream, ccu_subslice(from, 1, LENGTH - 1)));
+    if (round == 1) increment_copy_and_fill(from, to);
+    else assert_ok(ccu_graph_launch(stream, graph));
+    assert_ok(ccu_host_pointer(&host, to));
+    assert_true(host[0] == round && host[LENGTH - 2] == 9 && host[LENGTH - 1] == 7);
+  }
+}
+
 TEST(registered_memory_is_the_callers_again_after_the_free) {
   static uint32_t mine[LENGTH];
   ccu_slice_u32 slice, twice, work;
@@ -137,6 +163,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(pinned_copies_overlap_and_the_host_waits_for_them),
       device_test(freeing_pinned_memory_waits_for_its_copies),
+      device_test(work_within_the_hosts_memory_keeps_its_order_also_in_a_graph),
       device_test(registered_memory_is_the_callers_again_after_the_free),
       device_test(managed_memory_is_shared_and_takes_hints),
       device_test(each_kind_of_memory_refuses_what_it_cannot_do),

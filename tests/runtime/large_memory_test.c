@@ -17,6 +17,22 @@ TEST(indices_pass_32_bits) {
   }
 }
 
+TEST(fills_and_copies_pass_32_bits) {
+  const size_t count = ((size_t)1 << 32) + 1;
+  if (!on_gpu() || device_info.memory_bytes < 5 * count)
+    skip_because("this needs a GPU with 20 GiB");
+  ccu_slice_u16 from, to;
+  uint16_t tail[2];
+  assert_ok(ccu_alloc(stream, &from, count + 1));
+  assert_ok(ccu_alloc(stream, &to, count + 1));
+  assert_ok(ccu_fill(stream, ccu_subslice(from, 0, count), 0x1234));
+  assert_ok(ccu_copy(stream, ccu_subslice(to, 1, count), from, count));
+  download_array(tail, ccu_subslice(from, count - 1, 2));
+  assert_true(tail[0] == 0x1234 && tail[1] == 0);
+  download_array(tail, ccu_subslice(to, count - 1, 2));
+  assert_true(tail[0] == 0x1234 && tail[1] == 0x1234);
+}
+
 TEST(a_grid_stride_loop_passes_32_bits) {
   const size_t n = ((size_t)1 << 32) + 1;
   ccu_slice_u64 results;
@@ -41,6 +57,7 @@ TEST(the_device_works_after_running_out_of_memory) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(indices_pass_32_bits),
+      device_test(fills_and_copies_pass_32_bits),
       device_test(a_grid_stride_loop_passes_32_bits),
       device_test(the_device_works_after_running_out_of_memory),
   };

@@ -99,14 +99,21 @@ static ccu_status use_event(const choice *c) {
   }
 }
 
+/* The second replay has another salt, which the first must not see. */
 static ccu_status replay(const choice *c) {
   const ccu_stream own = c->worker->own;
   ccu_graph graph;
+  ccu_node node;
+  const ccu_launch replacement = {.grid = {1}, .block = {1}, .replaces = &node};
+  choice second = *c;
+  second.salt++;
   model_mix(c);
-  model_mix(c);
+  model_mix(&second);
   const bool failed = ccu_graph_begin(own, &graph, NULL) ||
                       mix_launch(own, one_thread, c->count, 0, c->salt, c->src, c->dst) ||
-                      ccu_graph_end(graph) || ccu_graph_launch(c->stream, graph) ||
+                      ccu_graph_last_node(own, &node) || ccu_graph_end(graph) ||
+                      ccu_graph_launch(c->stream, graph) ||
+                      mix_launch(own, replacement, c->count, 0, second.salt, c->src, c->dst) ||
                       ccu_graph_launch(own, graph) || ccu_graph_destroy(&graph);
   return failed ? ccu_last_error()->status : CCU_OK;
 }

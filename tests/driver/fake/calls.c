@@ -28,6 +28,7 @@ size_t fake_count(const char *part) {
 }
 
 CUresult fake_enter(const char *name, bool needs_context) {
+  if (fake.is_forbidden) abort();
   pthread_mutex_lock(&lock);
   struct tally *tally = tallies;
   while (tally->name && tally->name != name) tally++;
@@ -36,8 +37,9 @@ CUresult fake_enter(const char *name, bool needs_context) {
   const bool fails = ++fake.calls == fake.fail_at;
   if (fails) fake.failed_call = name;
   pthread_mutex_unlock(&lock);
+  if (fake.lasting_failure && fake.failed_call) return fake.lasting_failure;
   if (fails) return FAKE_UNKNOWN;
-  return needs_context && !fake_current_context() ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+  return needs_context && !fake_has_own_context() ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
 /* The other files override these. */

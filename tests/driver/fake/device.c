@@ -12,6 +12,10 @@ static _Thread_local int depth;
 CUcontext fake_current_context(void) { return stack[depth]; }
 void fake_push_context(CUcontext context) { stack[++depth] = context; }
 
+bool fake_has_own_context(void) {
+  return (uintptr_t)stack[depth] - (uintptr_t)contexts < MAX_DEVICES;
+}
+
 CUresult cuInit(unsigned flags) {
   FAKE_CALL(false);
   return fake.init_result;

@@ -13,15 +13,17 @@ extern struct fake_driver {
   CUresult init_result, load_result;
   int device_count, sm;
   bool lacks_pools, lacks_peers;
-  bool needs_context; /* even for calls that name a stream, as older drivers may */
-  size_t fail_at;     /* the call with this number fails; they count from 1 */
+  bool needs_context;       /* even for calls that name a stream, as older drivers may */
+  size_t fail_at;           /* the call with this number fails; they count from 1 */
+  CUresult lasting_failure; /* if set, that call and all after it give this */
+  bool is_forbidden;        /* any call ends the process */
 
   /* What a test reads. */
   _Atomic size_t calls;
   _Atomic ptrdiff_t live_objects;
   _Atomic size_t null_stream_calls;
   const char *failed_call;
-  const char *last_image;
+  char last_image[16]; /* its start */
 } fake;
 
 /* Back to one working sm_90 GPU, with no calls counted. */
@@ -36,6 +38,8 @@ void fake_push_context(CUcontext context);
 /* The rest is for the fake's own files. */
 
 enum { FAKE_UNKNOWN = 999 };
+
+bool fake_has_own_context(void);
 
 /* Counts a call, and gives the failure that it is to report. */
 CUresult fake_enter(const char *name, bool needs_context);

@@ -76,6 +76,12 @@ CUresult cuMemcpyAsync(void *dst, const void *src, size_t bytes, CUstream stream
   return memcpy(dst, src, bytes), CUDA_SUCCESS;
 }
 
+CUresult cuMemcpyPeerAsync(void *dst, CUcontext to, const void *src, CUcontext from, size_t bytes) {
+  FAKE_CALL(true);
+  if (to == from || to != fake_current_context()) return CUDA_ERROR_INVALID_CONTEXT;
+  return memcpy(dst, src, bytes), CUDA_SUCCESS;
+}
+
 CUresult cuMemsetD8Async(void *dst, unsigned char value, size_t bytes, CUstream stream) {
   FAKE_CALL(fake.needs_context);
   fake.null_stream_calls += !stream;
@@ -89,7 +95,17 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream stream, void *state, void *id, void 
   return *last = &node, *count = 1, CUDA_SUCCESS;
 }
 
-CREATES(cuStreamEndCapture, 1, CUstream stream, void *object)
+CUresult cuStreamBeginCapture_v2(void) {
+  FAKE_CALL(true);
+  fake.live_objects++;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, void *graph) {
+  fake.live_objects--;
+  FAKE_CALL(true);
+  return create(graph, 1);
+}
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks) {
   FAKE_CALL(true);
@@ -113,7 +129,7 @@ enum { MODULE_BYTES = 4096 }; /* which its variables all share */
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option_count,
                             CUjit_option *options, void **values) {
   FAKE_CALL(true);
-  fake.last_image = image;
+  strncpy(fake.last_image, image, sizeof fake.last_image - 1);
   if (!fake.load_result) return create((void *)module, MODULE_BYTES);
   for (unsigned i = 0; i + 1 < option_count; i++)
     if (options[i] == CU_JIT_ERROR_LOG_BUFFER)
