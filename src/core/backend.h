@@ -88,6 +88,7 @@ typedef struct ccu_op {
       void **address; /* set during the call */
       size_t bytes;
       bool zeroed;
+      void **copy; /* set too, unless it is NULL */
     } alloc;
     struct {
       void *address;
@@ -164,7 +165,7 @@ typedef struct ccu_backend_table {
   /* For a launch of the same kernel, with the same clusters and cooperation. */
   ccu_status (*graph_update)(void *context, void *graph, size_t step, const ccu_launch_op *op);
   void (*graph_destroy)(void *context, void *graph);
-  void *(*native_graph)(void *graph);
+  void *(*graph_instance)(void *graph); /* for CCU_OP_GRAPH */
 
   ccu_status (*program_load)(void *context, ccu_program *program);
   void (*program_unload)(void *context, void *native);

@@ -61,12 +61,28 @@ static ccu_status check_size(const ccu_device_object *device, size_t element_siz
   return CCU_OK;
 }
 
-/* In a capture, each replay finds the memory zeroed. Needs the lock and releases it. */
-static ccu_status zero_if_capturing(ccu_stream handle, const ccu_range *whole) {
+/* In a capture, each replay finds the memory zeroed. */
+__attribute__((cold, noinline)) static ccu_status zero_in_replays(ccu_stream handle, ccu_view *view,
+                                                                  size_t element_size) {
+  ccu_lock();
   ccu_stream_object *stream = ccu_object_peek(handle.id);
-  if (!stream || !stream->capture) return ccu_unlock_with(CCU_OK);
-  const ccu_op op = {CCU_OP_FILL, .fill = {whole->buffer->address, whole->end, "", 1}};
-  return ccu_submit(stream, &op, whole, 1);
+  ccu_buffer_object *buffer = ccu_object_peek(view->buffer);
+  if (!stream || !stream->capture || !buffer) return ccu_unlock_with(CCU_OK);
+  const ccu_op op = {CCU_OP_FILL, .fill = {buffer->address, buffer->bytes, "", 1}};
+  const ccu_status status =
+      ccu_submit(stream, &op, &(ccu_range){buffer, 0, buffer->bytes, CCU_ACCESS_WRITE}, 1);
+  if (status) CCU_QUIETLY(ccu_view_free(view, element_size));
+  return status;
+}
+
+__attribute__((cold, noinline)) static ccu_status abandon(uint64_t id, ccu_status status) {
+  ccu_lock();
+  ccu_buffer_object *buffer = ccu_object_peek(id);
+  if (buffer) {
+    ccu_object_remove(&buffer->object);
+    discard(buffer);
+  }
+  return ccu_unlock_with(status);
 }
 
 ccu_status ccu_buffer_alloc(ccu_stream stream, ccu_view *view, size_t element_size, size_t count,
@@ -82,27 +98,20 @@ ccu_status ccu_buffer_alloc(ccu_stream stream, ccu_view *view, size_t element_si
   CCU_TRY_LOCKED(ccu_buffer_add(queue->object.device, bytes, &buffer));
   buffer->element_size = element_size;
 
+  /* Once this is submitted, another thread may close the device, and the buffer goes with it. */
+  void *address = NULL;
   const uint64_t id = buffer->object.id;
-  const ccu_op op = {CCU_OP_ALLOC, .alloc = {&buffer->address, bytes, zeroed}};
-  const ccu_range whole = {buffer, 0, bytes, CCU_ACCESS_WRITE};
-  ccu_status status = ccu_submit(queue, &op, &whole, 1);
-
-  ccu_lock();
-  if (!ccu_object_peek(id))
-    return ccu_unlock_with(ccu_fail(CCU_ERROR_HANDLE, "the device was closed"));
-  if (status) {
-    ccu_object_remove(&buffer->object);
-    discard(buffer);
-    return ccu_unlock_with(status);
-  }
-  *view = (ccu_view){buffer->address, count, id};
-  status = zeroed ? zero_if_capturing(stream, &whole) : ccu_unlock_with(CCU_OK);
-  if (status) CCU_QUIETLY(ccu_view_free(view, element_size));
-  return status;
+  const bool in_capture = queue->capture;
+  const ccu_op op = {CCU_OP_ALLOC, .alloc = {&buffer->address, bytes, zeroed, &address}};
+  const ccu_status status =
+      ccu_submit(queue, &op, &(ccu_range){buffer, 0, bytes, CCU_ACCESS_WRITE}, 1);
+  if (status) return abandon(id, status);
+  *view = (ccu_view){address, count, id};
+  return zeroed && in_capture ? zero_in_replays(stream, view, element_size) : CCU_OK;
 }
 
-ccu_status ccu_view_alloc(ccu_stream stream, ccu_view *view, size_t element_size, size_t count,
-                          bool zeroed) {
+__attribute__((flatten)) ccu_status ccu_view_alloc(ccu_stream stream, ccu_view *view,
+                                                   size_t element_size, size_t count, bool zeroed) {
   if (view) *view = (ccu_view){0};
   CCU_TRY(ccu_enter(zeroed ? "ccu_alloc" : "ccu_alloc_uninit"));
   return ccu_buffer_alloc(stream, view, element_size, count, zeroed);
@@ -150,7 +159,7 @@ static ccu_stream_object *stream_to_free_on(const ccu_buffer_object *buffer) {
   return user ? user : device->own_stream;
 }
 
-static ccu_status await_and_detach(const ccu_range *whole) {
+__attribute__((noinline)) static ccu_status await_and_detach(const ccu_range *whole) {
   const ccu_buffer_object *buffer = whole->buffer;
   ccu_device_object *device = buffer->object.device;
   ccu_object_pin(&device->object);
@@ -192,7 +201,7 @@ static ccu_status check_freeable(const ccu_range *range) {
                   range->buffer->bytes);
 }
 
-ccu_status ccu_view_free(ccu_view *view, size_t element_size) {
+__attribute__((flatten)) ccu_status ccu_view_free(ccu_view *view, size_t element_size) {
   if (!view || (!view->buffer && !view->len)) return CCU_OK;
   CCU_TRY(ccu_enter("ccu_free"));
   ccu_range range;
@@ -201,9 +210,7 @@ ccu_status ccu_view_free(ccu_view *view, size_t element_size) {
   CCU_TRY_LOCKED(check_freeable(&range));
   *view = (ccu_view){0};
   if (!ccu_object_give_up(&range.buffer->object)) return ccu_unlock_with(CCU_OK);
-  if (!range.buffer->object.device->context->lost) return dispose(range.buffer);
-  CCU_QUIETLY(dispose(range.buffer));
-  return CCU_OK;
+  return ccu_forgive(dispose(range.buffer), CCU_ERROR_DEVICE_LOST);
 }
 
 static void free_as_allocated(ccu_view *view) {

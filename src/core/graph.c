@@ -22,8 +22,10 @@ static ccu_status build(ccu_graph_object *graph) {
   ccu_status status = ccu_graph_make_plan(graph, &form->plan);
   if (!status) status = context->backend->graph_build(context->native, &form->plan, &form->native);
   destroy_form(context, status ? form : graph->form);
-  if (!status) graph->form = form;
-  return status;
+  if (status) return status;
+  form->instance = context->backend->graph_instance(form->native);
+  graph->form = form;
+  return CCU_OK;
 }
 
 static ccu_status settle(ccu_graph_object *graph, ccu_graph_state state, ccu_status status) {
@@ -64,7 +66,7 @@ static ccu_status find_ended(ccu_graph handle, const ccu_device_object *device,
   return CCU_OK;
 }
 
-ccu_status ccu_graph_launch(ccu_stream stream_handle, ccu_graph handle) {
+__attribute__((flatten)) ccu_status ccu_graph_launch(ccu_stream stream_handle, ccu_graph handle) {
   CCU_TRY(ccu_enter("ccu_graph_launch"));
   ccu_stream_object *stream;
   ccu_graph_object *graph;
@@ -73,7 +75,7 @@ ccu_status ccu_graph_launch(ccu_stream stream_handle, ccu_graph handle) {
     CCU_TRY_LOCKED(find_ended(handle, stream->object.device, &graph));
     if (graph->state == CCU_GRAPH_READY) break;
   }
-  return ccu_submit(stream, &(ccu_op){CCU_OP_GRAPH, .graph = graph->form->native}, graph->ranges,
+  return ccu_submit(stream, &(ccu_op){CCU_OP_GRAPH, .graph = graph->form->instance}, graph->ranges,
                     graph->range_count);
 }
 
@@ -227,7 +229,5 @@ ccu_status ccu_graph_native(ccu_graph handle, void **native) {
   ccu_lock();
   CCU_TRY(ccu_unlock_with(ccu_graph_claim(handle, NULL, &graph)));
   const ccu_context *context = graph->object.device->context;
-  const ccu_status status = ccu_context_expose(context, graph->form->native, native);
-  if (!status) *native = context->backend->native_graph(*native);
-  return ccu_graph_unclaim(graph, status);
+  return ccu_graph_unclaim(graph, ccu_context_expose(context, graph->form->instance, native));
 }

@@ -21,6 +21,7 @@ typedef struct ccu_node_object {
 typedef struct ccu_graph_form {
   ccu_graph_plan plan;
   void *native;
+  void *instance; /* what a replay hands to the back end */
 } ccu_graph_form;
 
 typedef enum ccu_graph_state {

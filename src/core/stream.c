@@ -18,15 +18,6 @@ void ccu_stream_release(ccu_stream_object *stream) {
   free(stream);
 }
 
-ccu_status ccu_stream_find_running(ccu_stream handle, ccu_stream_object **stream) {
-  CCU_TRY(ccu_stream_find(handle, stream));
-  if (!(*stream)->capture) return CCU_OK;
-  return ccu_fail(CCU_ERROR_STATE,
-                  "%s is capturing %s, which cannot hold this call; make it before ccu_graph_begin "
-                  "or after ccu_graph_end",
-                  ccu_named("stream", *stream), ccu_named("a graph", (*stream)->capture));
-}
-
 static ccu_status acquire_running(ccu_stream handle, ccu_stream_object **stream) {
   ccu_lock();
   CCU_TRY_LOCKED(ccu_stream_find_running(handle, stream));

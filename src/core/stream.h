@@ -33,7 +33,14 @@ static inline ccu_status ccu_stream_find(ccu_stream handle, ccu_stream_object **
 }
 
 /* The same, for a call that a graph cannot hold. */
-CCU_MUST_CHECK ccu_status ccu_stream_find_running(ccu_stream handle, ccu_stream_object **stream);
+static inline ccu_status ccu_stream_find_running(ccu_stream handle, ccu_stream_object **stream) {
+  CCU_TRY(ccu_stream_find(handle, stream));
+  if (!(*stream)->capture) return CCU_OK;
+  return ccu_fail(CCU_ERROR_STATE,
+                  "%s is capturing %s, which cannot hold this call; make it before ccu_graph_begin "
+                  "or after ccu_graph_end",
+                  ccu_named("stream", *stream), ccu_named("a graph", (*stream)->capture));
+}
 
 /* The rest take the lock. */
 

@@ -114,6 +114,8 @@ static ccu_status graph_update(void *machine, void *graph, size_t step, const cc
   return CCU_OK;
 }
 
+static void *graph_instance(void *graph) { return graph; }
+
 static void release_nothing(void *machine, void *object) { (void)machine, (void)object; }
 
 /* The code is already in the program. Its variables get their initial values back, as they do when
@@ -193,6 +195,7 @@ const ccu_backend_table ccu_cpu_backend = {
     .graph_build = graph_build,
     .graph_update = graph_update,
     .graph_destroy = release_nothing,
+    .graph_instance = graph_instance,
     .program_load = program_load,
     .program_unload = release_nothing,
     .function_attributes = attributes,

@@ -156,6 +156,7 @@ ccu_status ccu_queue_push(void *machine, void *stream, const ccu_op *op) {
   if (op->kind == CCU_OP_GRAPH) return push_graph(stream, op->graph);
   if (op->kind != CCU_OP_ALLOC) return push(stream, op);
   CCU_TRY(ccu_machine_alloc(machine, op->alloc.bytes, op->alloc.address));
+  if (op->alloc.copy) *op->alloc.copy = *op->alloc.address;
   if (!op->alloc.zeroed) return CCU_OK;
   return push(stream, &(ccu_op){CCU_OP_FILL, .fill = {*op->alloc.address, op->alloc.bytes, "", 1}});
 }

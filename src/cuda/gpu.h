@@ -105,7 +105,7 @@ ccu_status ccu_gpu_enqueue(void *gpu, void *stream, const ccu_op *op);
 ccu_status ccu_gpu_graph_build(void *gpu, const ccu_graph_plan *plan, void **graph);
 ccu_status ccu_gpu_graph_update(void *gpu, void *graph, size_t step, const ccu_launch_op *op);
 void ccu_gpu_graph_destroy(void *gpu, void *graph);
-void *ccu_gpu_graph_native(void *graph);
+void *ccu_gpu_graph_instance(void *graph);
 
 /* program.c */
 ccu_status ccu_gpu_load(void *gpu, ccu_program *program);

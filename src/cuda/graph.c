@@ -114,4 +114,4 @@ void ccu_gpu_graph_destroy(void *gpu, void *native) {
   free(graph);
 }
 
-void *ccu_gpu_graph_native(void *native) { return ((graph *)native)->instance; }
+void *ccu_gpu_graph_instance(void *native) { return ((graph *)native)->instance; }

@@ -49,6 +49,7 @@ ccu_status ccu_gpu_alloc(ccu_gpu *gpu, CUstream stream, const ccu_op *op) {
                                              : CCU_OK;
   if (status) CCU_QUIETLY(ccu_gpu_free(gpu, stream, (void *)address));
   else *op->alloc.address = (void *)address;
+  if (!status && op->alloc.copy) *op->alloc.copy = (void *)address;
   return status;
 }
 
