@@ -20,9 +20,10 @@ typedef struct ccu_tensor_shape {
 
 struct DLManagedTensorVersioned; /* of DLPack 1.x */
 
-/* Makes a slice of `count` elements that the device can reach and somebody else owns. It is checked
- * and ordered like any other, but not against another borrowing of the same bytes. ccu_free ends
- * the loan, and blocks until the work that uses it is done. The desc may be NULL. */
+/* Makes a slice of `count` elements that the device can reach and somebody else owns. They must
+ * outlive the slice and any graph that uses it. It is checked and ordered like any other, but not
+ * against another borrowing of the same bytes. ccu_free ends the loan, and blocks until the work
+ * that uses it is done. The desc may be NULL. */
 #define ccu_borrow(device, slice, pointer, count, ...)                                       \
   ccu_view_borrow(device, &(slice)->view, CCU_HOST_ELEMENT_SIZE(*(slice), pointer), pointer, \
                   count, __VA_ARGS__)

@@ -78,8 +78,8 @@ __attribute__((noinline)) static void join(ccu_stream_object *stream,
                                            const predecessor *predecessor) {
   ccu_await_enqueued(predecessor->stream, predecessor->ticket);
   const ccu_context *context = stream->object.device->context;
-  if (join_by_event(stream, predecessor->stream))
-    context->backend->stream_sync(context->native, predecessor->stream->native);
+  CCU_QUIETLY(if (join_by_event(stream, predecessor->stream))
+                  context->backend->stream_sync(context->native, predecessor->stream->native));
   ccu_object_unpin(&predecessor->stream->object);
 }
 

@@ -35,7 +35,9 @@ static int set_up(void **state) {
 }
 
 static outcome run_and_check(ccu_backend backend) {
+  assert_refused(ccu_stream_sync((ccu_stream){0}), CCU_ERROR_HANDLE, "zero handle");
   const outcome outcome = run_whole_program(backend);
+  if (!outcome.status) assert_holds(ccu_last_error()->message, "zero handle");
   if (heap.live != heap_at_rest || fake.live_objects || outcome.context_changed ||
       fake.null_stream_calls)
     fail_msg("after \"%s\" (%s): %td blocks and %td objects leaked; context changed: %d; "
