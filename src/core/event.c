@@ -91,7 +91,8 @@ static ccu_status submit_event(ccu_op_kind kind, ccu_stream stream_handle, ccu_e
   }
   /* Where two threads record at once, nobody knows which record the back end has kept. */
   if (kind == CCU_OP_RECORD)
-    event->is_certain = was_alone && event->object.pins == 1 && !status && !overtaken;
+    event->is_certain =
+        was_alone && event->object.pins == 1 && !status && !overtaken && !event->is_exposed;
   /* An explicit wait saves the automatic one, which would also wait for the recorder's later work.
    */
   const bool undisturbed = event->is_certain && !overtaken && event->object.pins == 1;
@@ -199,8 +200,10 @@ ccu_status ccu_event_elapsed(ccu_event start, ccu_event end, double *millisecond
 ccu_status ccu_event_native(ccu_event event, void **native) {
   CCU_TRY(ccu_enter("ccu_event_native"));
   ccu_lock();
-  const ccu_event_object *object = ccu_object_find(event.id, CCU_KIND_EVENT, NULL, "event");
+  ccu_event_object *object = ccu_object_find(event.id, CCU_KIND_EVENT, NULL, "event");
   if (!object) return ccu_unlock_with(CCU_ERROR_HANDLE);
+  object->is_exposed = true;
+  object->is_certain = false;
   return ccu_unlock_with(
       ccu_context_expose(object->object.device->context, object->native, native));
 }

@@ -11,6 +11,7 @@ typedef struct ccu_event_object {
   unsigned slot;      /* of the stream that recorded it last */
   uint64_t ticket;    /* of that record, or 0 */
   bool is_certain;    /* that the back end has this record, and no other thread's */
+  bool is_exposed;    /* as a native handle, so others may record it unseen */
   uint64_t graph;     /* in whose capture that was, or 0 */
   ccu_node_list tail; /* of the stream, if so */
 } ccu_event_object;

@@ -58,7 +58,7 @@ check_cluster(const ccu_launch *launch, const ccu_device_info *device, ccu_launc
   if (size->x * size->y * size->z > CCU_MAX_CLUSTER_BLOCKS)
     return ccu_fail(CCU_ERROR_ARGUMENT, "cluster has %u blocks; the limit is %d",
                     size->x * size->y * size->z, CCU_MAX_CLUSTER_BLOCKS);
-  if (op->grid.x % size->x || op->grid.y % size->y || op->grid.z % size->z)
+  if (op->grid.x && (op->grid.x % size->x || op->grid.y % size->y || op->grid.z % size->z))
     return ccu_fail(CCU_ERROR_ARGUMENT,
                     "grid is (%u, %u, %u), which is not a multiple of the cluster's (%u, %u, %u)",
                     op->grid.x, op->grid.y, op->grid.z, size->x, size->y, size->z);

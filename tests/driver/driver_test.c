@@ -135,6 +135,27 @@ TEST(streams_that_share_nothing_make_no_event_call) {
   assert_int_equal(fake_count("Event"), 0);
 }
 
+static size_t waits_after_an_explicit_one(ccu_event event) {
+  ccu_stream other;
+  ccu_slice_f32 x;
+  const size_t before = fake_count("cuStreamWaitEvent");
+  assert_ok(ccu_stream_create(device, &other, NULL));
+  assert_ok(ccu_alloc(stream, &x, 8));
+  assert_ok(ccu_event_record(stream, event));
+  assert_ok(ccu_stream_wait(other, event));
+  assert_ok(ccu_zero(other, x));
+  return fake_count("cuStreamWaitEvent") - before - 1;
+}
+
+TEST(an_explicit_wait_saves_the_automatic_one_unless_others_can_record_the_event) {
+  ccu_event event;
+  open_default();
+  assert_ok(ccu_event_create(device, &event, NULL));
+  assert_int_equal(waits_after_an_explicit_one(event), 0);
+  assert_ok(ccu_event_native(event, &(void *){NULL}));
+  assert_int_equal(waits_after_an_explicit_one(event), 1);
+}
+
 TEST(a_launch_allocates_nothing) {
   ccu_stream streams[2];
   ccu_slice_f32 x;
@@ -243,6 +264,7 @@ int main(int argc, char **argv) {
       fake_test(the_best_embedded_target_is_chosen),
       fake_test(a_failed_load_carries_the_log),
       fake_test(streams_that_share_nothing_make_no_event_call),
+      fake_test(an_explicit_wait_saves_the_automatic_one_unless_others_can_record_the_event),
       fake_test(a_launch_allocates_nothing),
       fake_test(the_threads_context_is_left_as_it_was),
       fake_test(the_context_is_pushed_for_a_launch_only_where_the_driver_asks),

@@ -45,6 +45,16 @@ TEST(the_suggested_block_respects_the_bounds_and_has_the_best_occupancy) {
                 occupancy_of(kernel, launch.block.x, 0).fraction);
 }
 
+TEST(an_empty_grid_suits_any_cluster) {
+  if (device_info.sm < 90) skip_because("clusters need sm_90");
+  const ccu_launch launch = {.block = {32}, .cluster = {2, 2}};
+  ccu_occupancy occupancy;
+  assert_ok(ccu_kernel_occupancy(device, ccu_kernel_of(reverse_launch), launch, &occupancy));
+  assert_true(occupancy.blocks > 0);
+  assert_ok(reverse_launch(stream, launch, (ccu_slice_f32){0}));
+  assert_ok(ccu_stream_sync(stream));
+}
+
 static ccu_slice_u32 count_up(size_t count) {
   ccu_slice_u32 values;
   uint32_t *host;
@@ -114,6 +124,7 @@ int main(void) {
       device_test(a_kernel_tells_what_it_needs),
       device_test(occupancy_falls_with_shared_memory),
       device_test(the_suggested_block_respects_the_bounds_and_has_the_best_occupancy),
+      device_test(an_empty_grid_suits_any_cluster),
       device_test(the_largest_cooperative_grid_passes_its_barriers_and_one_more_block_is_refused),
       device_test(cooperative_launches_run_from_two_streams_and_from_a_graph),
       device_test(a_single_value_needs_a_slice_of_one_element),
