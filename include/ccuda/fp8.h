@@ -63,6 +63,13 @@ CCU_SHARED_FUNCTION __nv_fp8_storage_t __nv_cvt_halfraw_to_fp8(__half_raw x,
   return __nv_cvt_float_to_fp8(__half2float(__ushort_as_half(x.x)), saturation, kind);
 }
 
+CCU_SHARED_FUNCTION __nv_fp8x2_storage_t __nv_cvt_halfraw2_to_fp8x2(
+    __half2_raw pair, __nv_saturation_t saturation, __nv_fp8_interpretation_t kind) {
+  return __nv_cvt_float2_to_fp8x2(
+      make_float2(__half2float(__ushort_as_half(pair.x)), __half2float(__ushort_as_half(pair.y))),
+      saturation, kind);
+}
+
 CCU_SHARED_FUNCTION __nv_fp8_storage_t __nv_cvt_bfloat16raw_to_fp8(__nv_bfloat16_raw x,
                                                                    __nv_saturation_t saturation,
                                                                    __nv_fp8_interpretation_t kind) {

@@ -39,6 +39,7 @@ struct ccu_build {
   void *allocations;
   ccu_text log;
   ccu_text unfolded;         /* clang's complaints about sizes that C++ takes for constants */
+  ccu_text untagged;         /* and about names that may be tags */
   bool needs_whole_language; /* a run with only its basics has failed */
   ccu_strings inputs;
   struct ccu_tokens *sources; /* the user's files among the inputs */

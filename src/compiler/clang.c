@@ -90,7 +90,9 @@ static bool await(ccu_build *build, int process, const char *log_name, const cha
 static void await_success(ccu_build *build, int process, const char *log_name) {
   const char *said;
   const bool succeeded = await(build, process, log_name, &said);
-  ccu_text_add(&build->log, said);
+  /* Its code generator reports even the user's mistakes with a dump of its own stack. */
+  const char *dump = strstr(said, "PLEASE submit a bug report");
+  ccu_text_add_bytes(&build->log, said, dump ? (size_t)(dump - said) : strlen(said));
   if (!succeeded) ccu_build_fail(build, CCU_NOWHERE, "%s failed on this file", build->clang);
 }
 

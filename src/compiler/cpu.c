@@ -5,7 +5,11 @@
 #include "compiler/generate.h"
 #include "compiler/lower.h"
 
+#include <ctype.h>
 #include <string.h>
+
+/* What kernel/cpu.h puts before the names of the C library's functions. */
+#define LIBRARY_PREFIX "ccu_libc."
 
 /* A variable that several kernels reach has one offset, past all that any of them has so far. */
 static size_t *lay_out_arena(ccu_ir *ir, ccu_interface *interface) {
@@ -130,9 +134,35 @@ static void add_variable_table(ccu_ir *ir, const ccu_interface *interface) {
   ccu_text_add(&ir->appendix, "]\n");
 }
 
+/* Gives the name that the symbol is to have in the object. */
+static const char *final_name(ccu_ir *ir, const ccu_symbol *symbol) {
+  const char *name = symbol->name;
+  if (ccu_starts_with(name, LIBRARY_PREFIX)) return name + strlen(LIBRARY_PREFIX);
+  const bool is_users = symbol->is_function && symbol->is_defined &&
+                        islower((unsigned char)*name) && !ccu_starts_with(name, "ccu_");
+  return is_users ? ccu_format(ir->build, "%s.device", name) : name;
+}
+
+/* A kernel may be called exp or floor, and must not be taken for libm's. Debuggers go by the debug
+ * records, which keep its name. */
+static void keep_library_names_apart(ccu_ir *ir) {
+  CCU_EACH (line, ir->lines, ir->line_count) {
+    const char *at = *line;
+    for (const ccu_symbol *symbol; symbol = ccu_ir_next_mention(ir, &at), at; at++) {
+      const char *name = symbol ? final_name(ir, symbol) : NULL;
+      if (!symbol || name == symbol->name) continue;
+      const ptrdiff_t offset = at - *line;
+      *line = ccu_splice(ir->build, *line, at + 1, strlen(symbol->name), name);
+      at = *line + offset;
+    }
+  }
+}
+
 const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
   ccu_build *build = ir->build;
   CCU_EACH (kernel, interface->kernels, interface->kernel_count) find_obstacle(ir, kernel);
+  ccu_define_cpu_arithmetic(ir);
+  ccu_number_sites(ir);
   move_shared_to_arena(ir, interface);
   yield_at_volatile_accesses(ir);
   ccu_ir_mark_callers(ir, (const char *[]){"@ccu_cpu_resume(", "@ccu_cpu_yield(", NULL});
@@ -146,6 +176,7 @@ const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
     if (!ccu_starts_with(symbol->name, CCU_CPU_ENTRY_PREFIX)) ccu_make_private(ir, symbol);
   }
   ccu_annotations_remove(ir);
+  keep_library_names_apart(ir);
   ccu_set_debug_emission(ir, build->options->debug ? "FullDebug" : "NoDebug");
 
   ccu_strings flags = ccu_cpu_flags(build);

@@ -42,6 +42,8 @@ static void add_language(ccu_build *build, ccu_strings *flags, const ccu_target 
       "-fno-stack-protector",
       /* CUDA code casts pointers freely, and its `inline` always defines the function. */
       "-fno-strict-aliasing", "-fgnu89-inline",
+      /* It also passes on variables that only some lanes have set, as to a shuffle. */
+      "-Xclang", "-no-enable-noundef-analysis",
       /* Keeps products of complex numbers from calling a library. */
       "-fcomplex-arithmetic=improved",
       /* Each operation on a 16-bit float rounds, as on the GPU. */
@@ -53,7 +55,7 @@ static void add_language(ccu_build *build, ccu_strings *flags, const ccu_target 
       /* What C++ refuses, and so nvcc. */
       "-Werror=incompatible-pointer-types", "-Werror=int-conversion", "-Werror=return-mismatch",
       "-Wno-gnu-folding-constant", "-Wno-duplicate-decl-specifier", "-Wno-static-in-inline",
-      "-Wno-static-local-in-inline", NULL);
+      "-Wno-static-local-in-inline", "-Wno-extern-initializer", NULL);
   if (target->variant)
     ccu_strings_add_all(build, flags,
                         ccu_format(build, "-D__CUDA_ARCH_FAMILY_SPECIFIC__=%d0", target->sm),
@@ -106,9 +108,7 @@ static bool try_emit(ccu_build *build, const char **said, const ccu_strings *com
                       build->sources->path, NULL);
   const bool succeeded = ccu_clang_try(build, &flags, said);
   ccu_sources_add_listed(build, ccu_build_read(build, headers).data);
-  if (strstr(*said, "variable length arrays are not") ||
-      strstr(*said, "not an integer constant expression"))
-    ccu_text_add(&build->unfolded, *said);
+  if (!succeeded) ccu_collect_complaints(build, *said);
   return succeeded;
 }
 
@@ -120,8 +120,8 @@ static bool differ(const ccu_strings *before, const ccu_strings *after) {
   return false;
 }
 
-/* A run can show that more is needed: the whole language, or a rewrite of a header not seen before
- * or of a size. */
+/* A run can show that more is needed: the whole language, a rewrite of a header not seen before,
+ * or a repair. */
 static ccu_ir *emit(ccu_build *build, const ccu_strings *flags, const char *ending) {
   const char *said;
   bool succeeded, lacked_language;
@@ -136,7 +136,7 @@ static ccu_ir *emit(ccu_build *build, const ccu_strings *flags, const char *endi
   ccu_text_add(&build->log, said);
   if (succeeded)
     return ccu_ir_read(build, ccu_build_read(build, ccu_build_path(build, "parsed.ll")).data);
-  CCU_EACH (file, build->sources, build->source_count) ccu_note_cplusplus(build, file, said);
+  CCU_EACH (file, build->sources, build->source_count) ccu_advise(build, file, said);
   if (!*said) ccu_build_fail(build, CCU_NOWHERE, "%s failed without a message", build->clang);
   ccu_build_abandon(build);
 }

@@ -69,6 +69,10 @@ static void annotate_kernel(ccu_ir *ir, size_t *records, const ccu_kernel *kerne
       add_annotation(ir, records, kernel, bound_names[i],
                      ccu_format(ir->build, "i32 %ld", kernel->bounds[i]));
 
+  if (kernel->registers[0])
+    add_annotation(ir, records, kernel, "maxnreg",
+                   ccu_format(ir->build, "i32 %ld", kernel->registers[0]));
+
   ccu_text numbers = {.build = ir->build};
   for (size_t i = 0; i < kernel->parameter_count && target->sm >= FIRST_GRID_CONSTANT_SM; i++) {
     const ccu_parameter *parameter = &kernel->parameters[i];
@@ -141,6 +145,7 @@ void ccu_start_ptx(ccu_ir *ir, const ccu_interface *interface, const ccu_target 
   add_tuning(build, &flags);
   ccu_ir_mark_callers(ir, (const char *[]){"@llvm.nvvm.bar", "~{memory}", NULL});
   ccu_drop_restrict_from_marked(ir, interface, true);
+  ccu_define_gpu_arithmetic(ir);
   place_variables(ir);
   if (export_kernels(ir, interface, target))
     ccu_strings_add_all(build, &flags, "-Xclang", "-mlink-builtin-bitcode", "-Xclang",
@@ -148,6 +153,8 @@ void ccu_start_ptx(ccu_ir *ir, const ccu_interface *interface, const ccu_target 
   ccu_annotations_remove(ir);
   ccu_set_debug_emission(ir, build->options->debug ? "DebugDirectivesOnly" : "NoDebug");
 
+  /* The device has no library to convert between __int128 and floats. */
+  ccu_strings_add_all(build, &flags, "-mllvm", "-expand-fp-convert-bits=64", NULL);
   ccu_strings_add_all(build, &flags, "-w", "-S", "-fno-verbose-asm", "-o",
                       ccu_build_path(build, "gpu.ptx"),
                       ccu_build_write(build, "gpu.ll", ccu_ir_print(ir)), NULL);

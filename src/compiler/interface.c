@@ -69,6 +69,10 @@ static void read_kernel(const ccu_ir *ir, const ccu_symbol *symbol, ccu_kernel *
   read_parameters(ir, ccu_line_record(ir, symbol->line), kernel);
   if (ccu_annotation_find(ir, symbol, "ccuda.cluster", kernel->cluster))
     for (int i = 1; i < CCU_MAX_ANNOTATION_VALUES; i++) kernel->cluster[i] += !kernel->cluster[i];
+  if (ccu_annotation_find(ir, symbol, "ccuda.registers", kernel->registers) &&
+      kernel->registers[0] < 1)
+    ccu_build_fail(ir->build, kernel->where, "the __maxnreg__ of '%s' is %ld; it must be positive",
+                   kernel->name, kernel->registers[0]);
   const long *bounds = kernel->bounds;
   if (ccu_annotation_find(ir, symbol, "ccuda.bounds", kernel->bounds) &&
       (bounds[0] < 1 || bounds[0] > MAX_BLOCK_THREADS || bounds[1] < 0 || bounds[2] < 0))

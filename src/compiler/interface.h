@@ -13,6 +13,7 @@ typedef struct ccu_kernel {
   long bounds[CCU_MAX_ANNOTATION_VALUES]; /* threads, blocks to a multiprocessor, blocks to a
                                              cluster */
   long cluster[CCU_MAX_ANNOTATION_VALUES];
+  long registers[CCU_MAX_ANNOTATION_VALUES]; /* the first is a thread's limit, or 0 */
   size_t shared_bytes;
   size_t *variables; /* indices of those it reaches */
   size_t variable_count;

@@ -12,6 +12,13 @@ const char *ccu_finish_ptx(ccu_build *build);
 /* cpu.c: fills in the kernels' CPU fields, and gives the path of the bitcode. */
 const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface);
 
+/* arithmetic.c: gives each form nvcc's results where C has none. */
+void ccu_define_gpu_arithmetic(ccu_ir *ir);
+void ccu_define_cpu_arithmetic(ccu_ir *ir);
+
+/* sites.c */
+void ccu_number_sites(ccu_ir *ir);
+
 /* lower.c: the edits that both make. */
 
 /* Makes a definition private to the module, so that it goes if unused and clashes with nothing. */

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_STATIC_SHARED_BYTES = 48 * 1024 };
+enum { MAX_STATIC_SHARED_BYTES = 48 * 1024, MAX_LOCAL_BYTES = 512 * 1024 };
 
 static bool is_listed(ccu_build *build, const char *words, const char *name, size_t length) {
   return strstr(words, ccu_format(build, " %.*s ", (int)length, name)) != NULL;
@@ -16,7 +16,7 @@ static bool device_has(ccu_build *build, const char *function) {
     const char *operation = function + strlen("llvm.");
     return !is_listed(build,
                       " sin cos tan asin acos atan atan2 sinh cosh tanh sincos exp exp2 exp10 log "
-                      "log2 log10 pow ldexp frexp modf lround llround lrint llrint ",
+                      "log2 log10 pow powi ldexp frexp modf lround llround lrint llrint ",
                       operation, strcspn(operation, "."));
   }
   return ccu_starts_with(function, "__nv_") ||
@@ -44,6 +44,18 @@ static void check_function(const ccu_ir *ir, const ccu_symbol *function, ccu_ker
                  "the kernel '%s' needs libdevice for %s (%s:%u), and was compiled without it, so "
                  "it runs only on the CPU; " CCU_LIBDEVICE_ADVICE ", then compile again",
                  kernel->name, function->name + strlen("__nv_"), where.file, where.line);
+}
+
+static void check_locals(const ccu_ir *ir, const ccu_symbol *function) {
+  const ccu_strings locals =
+      ccu_record_list(ir, ccu_line_record(ir, function->line), "retainedNodes");
+  CCU_EACH (local, locals.items, locals.count) {
+    const size_t bytes = ccu_type_bytes(ir, ccu_record_get(ir, *local, "type"));
+    if (bytes > MAX_LOCAL_BYTES && ccu_record_is(*local, "DILocalVariable"))
+      ccu_build_fail(ir->build, ccu_record_location(ir, *local),
+                     "'%s' has %zu bytes; a thread's local memory is limited to %d",
+                     ccu_record_string(ir, *local, "name"), bytes, MAX_LOCAL_BYTES);
+  }
 }
 
 static void note_variable(const ccu_ir *ir, const ccu_interface *interface,
@@ -91,6 +103,7 @@ void ccu_kernel_survey(ccu_ir *ir, const ccu_interface *interface, ccu_kernel *k
   ccu_symbol *root = ccu_ir_find(ir, kernel->name);
   ccu_ir_reach(ir, root);
   CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
+    if (symbol->reached && symbol->is_function) check_locals(ir, symbol);
     if (!symbol->reached || symbol == root) continue;
     if (symbol->is_function) check_function(ir, symbol, kernel);
     else note_variable(ir, interface, symbol, kernel);

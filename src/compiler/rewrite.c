@@ -1,25 +1,16 @@
 #include "compiler/rewrite.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static void blank(ccu_build *build, ccu_token *token) {
   token->replacement = ccu_format(build, "%*s", (int)token->length, "");
 }
 
-/* The token that closes the bracket `open`, or NULL. */
-static ccu_token *closing(ccu_token *open, const char *opener, const char *closer) {
-  int depth = 0;
-  for (ccu_token *token = open; token->length; token++) {
-    depth += ccu_token_is(token, opener) - ccu_token_is(token, closer);
-    if (!depth) return token;
-  }
-  return NULL;
-}
-
 static void drop_linkage(ccu_build *build, ccu_token *keyword) {
   blank(build, keyword + 1);
   if (!ccu_token_is(keyword + 2, "{")) return;
-  ccu_token *close = closing(keyword + 2, "{", "}");
+  ccu_token *close = ccu_token_closing(keyword + 2);
   if (!close) return;
   blank(build, keyword);
   blank(build, keyword + 2);
@@ -44,6 +35,62 @@ static bool is_character(const ccu_token *token) {
          (token->length == 3 || token->text[1] == '\\');
 }
 
+static ccu_token *after_qualifiers(ccu_token *keyword) {
+  ccu_token *token = keyword + 1;
+  while (ccu_token_is_one_of(token, " volatile __volatile__ __volatile inline goto ")) token++;
+  return token;
+}
+
+static bool starts_asm(ccu_token *token) {
+  return ccu_token_is_one_of(token, " asm __asm __asm__ ") &&
+         ccu_token_is(after_qualifiers(token), "(");
+}
+
+/* nvcc lets a register such as %laneid stand with one percent sign. %n0 is an operand. */
+static void escape_registers(ccu_build *build, ccu_token *literal) {
+  ccu_text text = {.build = build};
+  bool after_percent = false;
+  for (const char *at = literal->text; at < literal->text + literal->length; at++) {
+    if (after_percent && isalpha((unsigned char)*at) && !strchr("0123456789[", at[1]))
+      ccu_text_add(&text, "%");
+    after_percent = *at == '%' && !after_percent;
+    ccu_text_add_bytes(&text, at, 1);
+  }
+  literal->replacement = text.data;
+}
+
+/* Without operands, clang too takes a percent sign as it is. */
+static void escape_template(ccu_build *build, ccu_token *open) {
+  ccu_token *end = open + 1;
+  while (*end->text == '"' || ccu_token_is_word(end)) end++;
+  for (ccu_token *piece = open + 1; piece < end && ccu_token_is(end, ":"); piece++)
+    if (*piece->text == '"') escape_registers(build, piece);
+}
+
+/* __noinline__ is a macro for a whole attribute, and also the name of one. */
+static void respell_attributes(ccu_token *open) {
+  const ccu_token *close = ccu_token_closing(open);
+  for (ccu_token *token = open; close && token < close; token++)
+    if (ccu_token_is(token, "__noinline__")) token->replacement = "noinline";
+}
+
+/* Rewrites a phrase that starts at `token` and needs no other context. */
+static void rewrite_phrase(ccu_build *build, ccu_token *token) {
+  ccu_token *next = token + 1;
+  if (ccu_token_is(token, "extern") && ccu_token_is(next, "\"C\"")) drop_linkage(build, token);
+  if (ccu_token_is(token, "sizeof") && ccu_token_is(next, "(") && is_character(token + 2) &&
+      ccu_token_is(token + 3, ")"))
+    token[2].replacement = "char";
+  if (ccu_token_is_one_of(token, " struct union ") && ccu_token_is(next, "alignas"))
+    next->replacement = "__align__";
+  if (ccu_token_is(token, "__attribute__") && ccu_token_is(next, "(")) respell_attributes(next);
+  if (ccu_token_is(token, "include") && ccu_token_is(next, "<") && ccu_token_is(token + 3, ">") &&
+      ccu_token_is_one_of(token + 2, " cassert cfloat cinttypes climits cmath cstddef cstdint "
+                                     "cstdio cstdlib cstring ctime "))
+    token[2].replacement = ccu_format(build, "%.*s.h", (int)token[2].length - 1, token[2].text + 1);
+  if (starts_asm(token)) escape_template(build, after_qualifiers(token));
+}
+
 void ccu_rewrite_cuda_spellings(ccu_build *build, ccu_tokens *tokens, const char *shared) {
   ccu_token *storage = NULL; /* the `extern` or `static` of the declaration so far */
   bool in_directive = false;
@@ -55,88 +102,21 @@ void ccu_rewrite_cuda_spellings(ccu_build *build, ccu_tokens *tokens, const char
     else if (ccu_token_is_one_of(token + 1, " extern static ") && !token[1].starts_line)
       storage = token + 1;
 
-    if (ccu_token_is(token, "extern") && ccu_token_is(token + 1, "\"C\""))
-      drop_linkage(build, token);
+    rewrite_phrase(build, token);
     if (storage && ccu_token_is(storage, "extern") && ccu_token_is_one_of(token, shared))
       token->replacement = "__dshared_";
     if (storage && ccu_token_is(storage, "static") && ccu_token_is(token, "__global__"))
       blank(build, storage);
-    if (ccu_token_is(token, "sizeof") && ccu_token_is(token + 1, "(") && is_character(token + 2) &&
-        ccu_token_is(token + 3, ")"))
-      token[2].replacement = "char";
   }
 }
 
 void ccu_rewrite_inline_ptx(ccu_tokens *tokens) {
-  static const char qualifiers[] = " volatile __volatile__ __volatile inline goto ";
   CCU_EACH (token, tokens->items, tokens->count) {
-    if (!ccu_token_is_one_of(token, " asm __asm __asm__ ")) continue;
-    ccu_token *open = token + 1;
-    while (ccu_token_is_one_of(open, qualifiers)) open++;
-    if (!ccu_token_is(open, "(")) continue;
+    if (!starts_asm(token)) continue;
+    const ccu_token *open = after_qualifiers(token);
     const bool is_empty = ccu_token_is(open + 1, "\"\"") && ccu_token_is_one_of(open + 2, " : ) ");
     token->replacement = is_empty ? "CCU_EMPTY_ASM" : "CCU_INLINE_PTX";
     for (ccu_token *qualifier = token + 1; qualifier < open; qualifier++)
       qualifier->replacement = "";
-  }
-}
-
-static bool is_mentioned(ccu_build *build, const ccu_token *token, const char *complaints) {
-  return strstr(complaints, ccu_format(build, "%s:%u:", token->where.file, token->where.line)) !=
-         NULL;
-}
-
-static void fold_brackets(ccu_token *open) {
-  ccu_token *close = closing(open, "[", "]");
-  if (!close || close == open + 1 ||
-      ccu_token_is_one_of(open + 1, " [ * static const restrict __restrict__ "))
-    return;
-  open->replacement = "[CCU_FOLD(";
-  close->replacement = ")]";
-}
-
-static void fold_rest_of_line(ccu_build *build, ccu_token *keyword) {
-  ccu_token *last = keyword;
-  while (!last[1].starts_line) last++;
-  if (last == keyword) return;
-  keyword->replacement = "unroll CCU_FOLD(";
-  last->replacement = ccu_format(build, "%.*s)", (int)last->length, last->text);
-}
-
-void ccu_rewrite_constant_sizes(ccu_build *build, ccu_tokens *tokens, const char *complaints) {
-  if (!*complaints) return;
-  CCU_EACH (token, tokens->items, tokens->count) {
-    ccu_token *next = token + 1;
-    const bool follows_name = ccu_token_is_word(token) || ccu_token_is_one_of(token, " ] ) ");
-    if (follows_name && ccu_token_is(next, "[") && is_mentioned(build, next, complaints))
-      fold_brackets(next);
-    if (ccu_token_is(token, "pragma") && ccu_token_is(next, "unroll") &&
-        is_mentioned(build, next, complaints))
-      fold_rest_of_line(build, next);
-  }
-}
-
-/* What makes the token C++, or NULL. */
-static const char *cplusplus_feature(ccu_build *build, const ccu_token *token) {
-  if (ccu_token_is_one_of(token, " template namespace class using operator new delete typename "
-                                 "static_cast reinterpret_cast const_cast decltype "))
-    return ccu_format(build, "'%.*s'", (int)token->length, token->text);
-  if (ccu_starts_with(token->text, "<<<")) return "a launch with <<< >>>";
-  if (ccu_token_is_word(token) && ccu_starts_with(token[1].text, "::") &&
-      ccu_token_is_word(token + 3))
-    return "'::'";
-  if (ccu_token_is_one_of(token, " char short int long unsigned float double auto ") &&
-      ccu_token_is(token + 1, "&"))
-    return "a reference";
-  return NULL;
-}
-
-void ccu_note_cplusplus(ccu_build *build, const ccu_tokens *tokens, const char *complaints) {
-  CCU_EACH (token, tokens->items, tokens->count) {
-    const char *feature = cplusplus_feature(build, token);
-    if (!feature || !is_mentioned(build, token, complaints)) continue;
-    ccu_build_say(build, token->where, "note",
-                  "%s is C++; kernels are written in the C subset of CUDA", feature);
-    return;
   }
 }

@@ -17,6 +17,9 @@ void ccu_sources_add(ccu_build *build, const char *path) {
   if (strlen(text.data) != text.length)
     ccu_build_fail(build, (ccu_location){path, 1},
                    "this file holds zero bytes, as UTF-16 does; save it as UTF-8");
+  /* clang takes a carriage return alone for the end of a line. */
+  for (char *at = text.data; (at = strchr(at, '\r')); at++)
+    if (at[1] != '\n') *at = '\n';
   *CCU_APPEND(build, build->sources, build->source_count) = ccu_tokenize(build, path, text.data);
 }
 
@@ -40,7 +43,7 @@ ccu_strings ccu_sources_rewrite(ccu_build *build, const char *ending) {
   CCU_EACH (file, build->sources, build->source_count) {
     CCU_EACH (token, file->items, file->count) token->replacement = NULL;
     ccu_rewrite_cuda_spellings(build, file, shared);
-    ccu_rewrite_constant_sizes(build, file, ccu_text_string(&build->unfolded));
+    ccu_repair(build, file);
     if (ending) ccu_rewrite_inline_ptx(file);
     ccu_text text = ccu_tokens_join(build, file);
     if (ending && file == build->sources) ccu_text_add(&text, ending);

@@ -3,7 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LOOKAHEAD = 4 };
+enum { LOOKAHEAD = 5 };
+
+/* Code that is copied from a web page has these, and clang takes them for spaces. */
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 typedef struct scanner {
   const char *at;
@@ -30,6 +33,21 @@ bool ccu_token_is_one_of(const ccu_token *token, const char *words) {
   return false;
 }
 
+ccu_token *ccu_token_closing(ccu_token *open) {
+  const char opener = *open->text, closer = (char)(opener == '(' ? ')' : opener == '[' ? ']' : '}');
+  int depth = 0;
+  for (ccu_token *token = open; token->length; token++) {
+    depth += (*token->text == opener) - (*token->text == closer);
+    if (!depth) return token;
+  }
+  return NULL;
+}
+
+bool ccu_token_is_mentioned(ccu_build *build, const ccu_token *token, const char *messages) {
+  return strstr(messages, ccu_format(build, "%s:%u:", token->where.file, token->where.line)) !=
+         NULL;
+}
+
 static void advance_to(scanner *scanner, const char *end) {
   for (; scanner->at < end; scanner->at++) scanner->where.line += *scanner->at == '\n';
 }
@@ -51,6 +69,8 @@ static bool skip_space(scanner *scanner) {
   const char *at = scanner->at;
   if (isspace((unsigned char)*at)) {
     scanner->at_line_start |= *at++ == '\n';
+  } else if (ccu_starts_with(at, NO_BREAK_SPACE)) {
+    at += strlen(NO_BREAK_SPACE);
   } else if (*at == '\\' && continuation_length(at)) {
     at += continuation_length(at);
   } else if (at[0] == '/' && at[1] == '*') {
@@ -69,7 +89,8 @@ static const char *end_of_token(const char *at) {
   if (*at == '"' || *at == '\'') return end_of_literal(at);
   if (!is_word_byte(*at)) return at + 1;
   const bool is_number = isdigit((unsigned char)*at);
-  while (is_word_byte(*at) || (is_number && (*at == '.' || (*at == '\'' && is_word_byte(at[1])))))
+  while ((is_word_byte(*at) && !ccu_starts_with(at, NO_BREAK_SPACE)) ||
+         (is_number && (*at == '.' || (*at == '\'' && is_word_byte(at[1])))))
     at++;
   return at;
 }

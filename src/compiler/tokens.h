@@ -27,5 +27,9 @@ bool ccu_token_is(const ccu_token *token, const char *text);
 /* `words` has a space before and after each. */
 bool ccu_token_is_one_of(const ccu_token *token, const char *words);
 bool ccu_token_is_word(const ccu_token *token);
+/* The token that closes the bracket `open`, which is (, [ or {; or NULL. */
+ccu_token *ccu_token_closing(ccu_token *open);
+/* Whether clang's messages mention the token's line. */
+bool ccu_token_is_mentioned(ccu_build *build, const ccu_token *token, const char *messages);
 
 #endif

@@ -87,6 +87,24 @@ TEST(qualifiers_reach_the_ptx) {
   assert_null(strstr(ptx, "isspacep"));
 }
 
+TEST(inline_ptx_may_name_a_register_with_one_percent_sign) {
+  write_file("x.cu", "__global__ void __maxnreg__(40) k(unsigned *out) {\n"
+                     "  asm(\"mov.u32 %0, %smid;\" \"add.u32 %0, %0, %%laneid;\" : \"=r\"(*out));\n"
+                     "  asm(\"{ .reg .b32 %tmp; }\");\n}\n");
+  assert_succeeds(ccuda("compile", "x.cu"));
+  assert_holds(read_file("x.kernel.sm_80.ptx"), " %smid;", " %laneid;", " %tmp;", ".maxnreg 40");
+}
+
+TEST(code_for_old_gpus_may_bring_its_own_atomic_sum_of_doubles) {
+  write_file("x.cu",
+             "#if __CUDA_ARCH__ < 600\n"
+             "__device__ double atomicAdd(double *at, double x) {\n"
+             "  return atomicCAS((unsigned long long *)at, 0, x);\n}\n#endif\n"
+             "__global__ void k(double *x, int *n) { atomicAdd(x, 1), atomicAdd(n, 1); }\n");
+  assert_succeeds(ccuda("compile", "x.cu", "--arch", "sm_52"));
+  assert_holds(read_file("x.kernel.sm_52.ptx"), "cas.b64", "add.u32");
+}
+
 TEST(stores_to_shared_variables_of_the_file_survive) {
   write_file("x.cu",
              "__shared__ int fixed[32];\nextern __shared__ float dynamic[];\n"
@@ -161,6 +179,8 @@ int main(void) {
       workspace_test(flags_reach_the_source_and_the_depfile_lists_its_headers),
       workspace_test(debug_information_is_there_only_on_request),
       workspace_test(qualifiers_reach_the_ptx),
+      workspace_test(inline_ptx_may_name_a_register_with_one_percent_sign),
+      workspace_test(code_for_old_gpus_may_bring_its_own_atomic_sum_of_doubles),
       workspace_test(stores_to_shared_variables_of_the_file_survive),
       workspace_test(without_libdevice_a_kernel_that_needs_it_is_left_out_with_a_warning),
       workspace_test(a_failure_leaves_earlier_outputs_whole_and_adds_none),

@@ -2,6 +2,7 @@
 #include "support/workspace.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const struct {
   const char *source, *place, *cause;
@@ -21,6 +22,19 @@ static const struct {
     {"__global__ void k(float *x) {\n  *x = std::sqrt(*x);\n}\n", "x.cu:2:", "'::' is C++"},
     {"__global__ void k(void) {}\nint main(void) { k<<<1, 1>>>(); }\n",
      "x.cu:2:", "<<< >>> is C++"},
+    {"\n__device__ void f(const float4& v) {}\n", "x.cu:2:", "a reference is C++"},
+    {"__global__ void k(float *x) {\n  *x = float(1);\n}\n", "x.cu:2:", "float(x), is C++"},
+    {"__global__ void k(float2 *x) {\n  *x = {1, 2};\n}\n", "x.cu:2:", "braces"},
+    {"__global__ void k(void) {\n  dim3 size(1, 2);\n}\n", "x.cu:2:", "a constructor is C++"},
+    {"struct v {\n  float length() { return 1; }\n};\n", "x.cu:2:", "a member function is C++"},
+    {"int f(int x);\nint f(float x);\n", "x.cu:2:", "two signatures is C++"},
+    {"\n#include <cooperative_groups.h>\n", "x.cu:2:", "ccu_tiled_partition"},
+    {"\nvoid f(void) { cudaFree(0); }\n", "x.cu:2:", "host code goes in a .c file"},
+    {"\n__global__ void k(cudaTextureObject_t t) {}\n", "x.cu:2:", "no textures"},
+    {"\n__global__ void k(int blockDim) {}\n", "x.cu:2:", "'blockDim' is built in"},
+    {"__global__ void k(int *x) {\n  x[0] = oops;\n}\n", "x.cu:2:", "x[0] = oops"},
+    {"__global__ void k(int *x) {\n  int a[1 << 18];\n}\n", "x.cu:2:", "'a' has 1048576 bytes"},
+    {"\n__global__ void __maxnreg__(0) k(void) {}\n", "x.cu:2:", "must be positive"},
     {"__global__ void k(int n,\n  long double x) {}\n",
      "x.cu:2:", "'x' of the kernel 'k' cannot cross to the device: long double"},
     {"\n__global__ void k(float (*f)(float)) {}\n",
@@ -79,6 +93,13 @@ TEST(the_interface_must_not_depend_on_the_target) {
   assert_fails(ccuda("compile", "x.cu", "--arch", "sm_80,sm_90"), "differ between sm_90 and sm_80");
 }
 
+TEST(an_operand_that_inline_ptx_cannot_take_gets_no_stack_dump) {
+  write_file("x.cu",
+             "__global__ void k(float4 *x) {\n  asm(\"mov.b32 %0, 0;\" : \"=r\"(*x));\n}\n");
+  assert_fails(ccuda("compile", "x.cu"), "x.cu:");
+  assert_null(strstr(output, "Stack dump"));
+}
+
 TEST(utf16_is_refused) {
   FILE *file = fopen("x.cu", "w");
   assert_true(file && fwrite("\xff\xfei\0n\0t\0", 1, 8, file) == 8 && fclose(file) == 0);
@@ -90,6 +111,7 @@ int main(void) {
       workspace_test(each_fault_is_named_at_its_line),
       workspace_test(an_error_in_a_rewritten_header_keeps_its_name_and_line),
       workspace_test(the_interface_must_not_depend_on_the_target),
+      workspace_test(an_operand_that_inline_ptx_cannot_take_gets_no_stack_dump),
       workspace_test(utf16_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

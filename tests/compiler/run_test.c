@@ -72,16 +72,34 @@ TEST(real_cuda_compiles_unchanged) {
   assert_string_equal(output, "56 6.5 6 40\n");
 }
 
+TEST(spellings_that_c_lacks_keep_their_meaning) {
+  assert_succeeds(run_kernel(
+      "#include <cstdio>\n#include <cstdint>\n#include <sys/types.h>\n"
+      "#if CUDART_VERSION < 11000 || __CUDACC_VER_MAJOR__ < 11\n#error old\n#endif\n"
+      "const int N = 16;\nconstexpr int M = 2 * N;\nconstexpr float TENTH = 0.1;\n"
+      "struct alignas(16) Node { float x; Node *next; };\n"
+      "typedef union Word { uint u; Word *other; } Bits;\nenum Mode { SLOW, FAST };\n"
+      "__managed__ ushort calls;\nconstexpr __device__ int twice(int x) { return 2 * x; }\n"
+      "__device__ __attribute__((__noinline__)) float get(const Node *node) { return node->x; }\n"
+      "__global__ void k(float *out) {\n"
+      "  __shared__ __align__(N) float tile[M];\n  Node node = {TENTH};\n  Mode mode = FAST;\n"
+      "  out[0] = get(&node), out[1] = sizeof tile, out[2] = alignof(Node) + sizeof(Word);\n"
+      "  out[3] = twice(mode) + calls;\n}\n"));
+  assert_string_equal(output, "0.1 128 24 2\n");
+}
+
 TEST(crlf_a_byte_order_mark_and_odd_paths_just_work) {
   write_file("d\xc3\xa9j\xc3\xa0 vu/$(x) 'y'/main.c", host);
   write_file(
       "d\xc3\xa9j\xc3\xa0 vu/$(x) 'y'/k.kernel.c",
       "\xef\xbb\xbf"
       "extern \"C\" __global__ void k(float *out) { // caf\xc3\xa9 \\\r\n still a comment\r\n"
-      "  const int n = 4;\r\n  float v[n];\r\n  extern \\\r\n  __shared__ float s[];\r\n"
+      "  const int n = 4; // old Mac\r  float v[n];\r\n  extern \\\r\n  __shared__\xc2\xa0"
+      "float s[];\r\n"
       "  s[threadIdx.x] = v[threadIdx.x % n] = threadIdx.x;\r\n  out[threadIdx.x] = "
       "s[threadIdx.x];\r\n}");
-  assert_succeeds(ccuda("run", "--arch", "sm_75", "d\xc3\xa9j\xc3\xa0 vu/$(x) 'y'/main.c",
+  assert_succeeds(ccuda("run", "--arch", "sm_75", "-Wno-unicode-whitespace",
+                        "d\xc3\xa9j\xc3\xa0 vu/$(x) 'y'/main.c",
                         "d\xc3\xa9j\xc3\xa0 vu/$(x) 'y'/k.kernel.c"));
   assert_string_equal(output, "0 1 2 3\n");
 }
@@ -133,6 +151,7 @@ int main(void) {
       workspace_test(the_first_program_runs_and_leaves_nothing_behind),
       workspace_test(arguments_flags_and_the_status_pass_through),
       workspace_test(real_cuda_compiles_unchanged),
+      workspace_test(spellings_that_c_lacks_keep_their_meaning),
       workspace_test(crlf_a_byte_order_mark_and_odd_paths_just_work),
       workspace_test(a_debug_build_gives_the_same_answers),
       workspace_test(libm_runs_on_the_cpu_without_libdevice),

@@ -101,8 +101,19 @@ CCU_ATOMIC(atomicAdd, float, unsigned, "r", "add.f32", value,
 CCU_ATOMIC(atomicSub, float, unsigned, "r", "add.f32", -value,
            ccu_cpu_atomic_sum(address, old, -value))
 CCU_ATOMIC(atomicExch, float, unsigned, "r", "exch.b32", value, ((void)old, value))
-CCU_EACH_SCOPE(CCU_ATOMIC_IN, CCU_NEEDS_SM_60, atomicAdd, double, uint64_t, "l", "add.f64", value,
-               old + value)
+
+#define CCU_ADD_DOUBLE(name, scope) \
+  CCU_ATOMIC_IN(CCU_NEEDS_SM_60, name, scope, double, uint64_t, "l", "add.f64", value, old + value)
+CCU_ADD_DOUBLE(atomicAdd_block, ".cta")
+CCU_ADD_DOUBLE(atomicAdd_system, ".sys")
+#if CCU_SM >= 60
+CCU_ADD_DOUBLE(atomicAdd, "")
+#else
+/* Code for such GPUs often defines its own, which is then the better match. */
+CCU_NEEDS_SM_60 CCU_INTRINSIC double atomicAdd(volatile double *address, double value) {
+  return atomicAdd_system((double *)address, value);
+}
+#endif
 
 /* The same in all three scopes, for types that need more than scopes do. */
 #define CCU_EACH_LATE_SCOPE(X, needs, name, ...) \
@@ -113,6 +124,17 @@ CCU_EACH_LATE_SCOPE(CCU_ATOMIC_IN, CCU_NEEDS_SM_70, atomicAdd, __half, uint16_t,
                     "add.noftz.f16", value, __hadd(old, value))
 CCU_EACH_SCOPE(CCU_ATOMIC_IN, CCU_NEEDS_SM_60, atomicAdd, __half2, unsigned, "r", "add.noftz.f16x2",
                value, __hadd2(old, value))
+
+/* As in CUDA, each element is atomic on its own. */
+#define CCU_ADD_VECTORS(needs, name, scope, ...)                             \
+  needs CCU_INTRINSIC float2 name(float2 *address, float2 value) {           \
+    return (float2){name(&address->x, value.x), name(&address->y, value.y)}; \
+  }                                                                          \
+  needs CCU_INTRINSIC float4 name(float4 *address, float4 value) {           \
+    return (float4){name(&address->x, value.x), name(&address->y, value.y),  \
+                    name(&address->z, value.z), name(&address->w, value.w)}; \
+  }
+CCU_EACH_SCOPE(CCU_ADD_VECTORS, , atomicAdd)
 
 #if !CCU_GPU || CCU_SM >= 90
 CCU_EACH_LATE_SCOPE(CCU_ATOMIC_IN, , atomicAdd, __nv_bfloat16, uint16_t, "h", "add.noftz.bf16",

@@ -10,6 +10,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* nvcc has these from the host's headers. */
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+typedef long ssize_t;
+
 /* Overloads resolve as in C++, so that mixed arguments mean what they mean under nvcc. With no
  * debug records of their own, errors and gdb stay on the caller's line. */
 #define CCU_INTRINSIC static inline __attribute__((always_inline, overloadable, nodebug, unused))

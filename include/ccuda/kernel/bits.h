@@ -14,6 +14,9 @@ CCU_INTRINSIC unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 CCU_INTRINSIC unsigned long long __brevll(unsigned long long x) {
   return __builtin_bitreverse64(x);
 }
+CCU_INTRINSIC unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+CCU_INTRINSIC unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+CCU_INTRINSIC unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
 /* The lowest set bit, counting from 1; 0 if there is none. */
 CCU_INTRINSIC int __ffs(int x) { return 32 - __clz((int)((unsigned)x & -(unsigned)x)); }
 CCU_INTRINSIC int __ffsll(long long x) {

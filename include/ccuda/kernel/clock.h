@@ -29,12 +29,12 @@ CCU_NEEDS_SM_70 CCU_INTRINSIC void __nanosleep(unsigned nanoseconds) {
 
 #else
 
-int ccu_lib_clock_gettime(int clock, long *seconds_and_nanoseconds) __asm__("clock_gettime");
+int ccu_lib_clock_gettime(int clock, long *seconds_and_nanoseconds) CCU_LIBC_NAME("clock_gettime");
 
 CCU_INTRINSIC uint64_t ccu_global_timer(void) {
-  enum { MONOTONIC = 1 };
+  enum { CCU_MONOTONIC = 1 };
   long now[2];
-  ccu_lib_clock_gettime(MONOTONIC, now);
+  ccu_lib_clock_gettime(CCU_MONOTONIC, now);
   return (uint64_t)(now[0] * 1000000000 + now[1]);
 }
 CCU_INTRINSIC long long clock64(void) { return (long long)ccu_global_timer(); }

@@ -11,12 +11,17 @@ static _Thread_local ccu_cpu_block *ccu_cpu_current;
 static _Thread_local unsigned char *ccu_cpu_arena, *ccu_cpu_dynamic_arena;
 static _Thread_local unsigned ccu_cpu_thread; /* the linear index in the block */
 static _Thread_local unsigned ccu_cpu_patience;
+static _Thread_local unsigned ccu_cpu_site; /* which calls the thread is in, for __activemask */
+
+/* The compiler takes the prefix off once no function of the user's can have the same name. */
+#define CCU_LIBC_NAME(name) __asm__("ccu_libc." name)
 
 /* For functions that the compiler looks for by name, or adds calls to. */
 #define CCU_CPU_HOOK __attribute__((always_inline, nodebug))
 
 CCU_CPU_HOOK void *ccu_cpu_static_shared(unsigned offset) { return ccu_cpu_arena + offset; }
 CCU_CPU_HOOK void *ccu_cpu_dynamic_shared(void) { return ccu_cpu_dynamic_arena; }
+CCU_CPU_HOOK void ccu_cpu_move_site(unsigned distance) { ccu_cpu_site += distance; }
 
 /* A kernel that reaches this has no CPU form. */
 void ccu_cpu_inline_ptx(void);
@@ -41,10 +46,11 @@ CCU_CPU_HOOK void ccu_cpu_resume(ccu_cpu_block *block, unsigned thread, uint3 in
 #define CCU_CPU_WAIT(assignment, service, ...)                                                 \
   do {                                                                                         \
     ccu_cpu_block *const ccu_block = ccu_cpu_current;                                          \
-    const unsigned ccu_thread = ccu_cpu_thread;                                                \
+    const unsigned ccu_thread = ccu_cpu_thread, ccu_site = ccu_cpu_site;                       \
     const uint3 ccu_index = threadIdx;                                                         \
     assignment ccu_block->services->service(ccu_block, ccu_thread __VA_OPT__(, ) __VA_ARGS__); \
     ccu_cpu_resume(ccu_block, ccu_thread, ccu_index);                                          \
+    ccu_cpu_site = ccu_site;                                                                   \
   } while (0)
 
 CCU_CPU_HOOK void ccu_cpu_yield(void) { CCU_CPU_WAIT(, yield); }

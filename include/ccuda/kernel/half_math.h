@@ -31,14 +31,18 @@ CCU_INTRINSIC double ccu_fma_to_odd(double x, double y, double z) {
   CCU_INTRINSIC T name##_rn(T x, T y) { return (T)rounded((float)x, (float)y); }   \
   CCU_INTRINSIC T2 name##2_rn(T2 x, T2 y) { return (T2){name##_rn(x.x, y.x), name##_rn(x.y, y.y)}; }
 
-/* The pair's form gives 1 or 0 in each half; the __hb form is true if both halves are. */
-#define CCU_HALF_COMPARISON(name, T, T2, test)                                 \
-  CCU_INTRINSIC bool __h##name(T x, T y) { return test; }                      \
-  CCU_INTRINSIC T2 __h##name##2(T2 x, T2 y) {                                  \
-    return (T2){(T)(float)__h##name(x.x, y.x), (T)(float)__h##name(x.y, y.y)}; \
-  }                                                                            \
-  CCU_INTRINSIC bool __hb##name##2(T2 x, T2 y) {                               \
-    return __h##name(x.x, y.x) && __h##name(x.y, y.y);                         \
+/* The pair's form gives 1 or 0 in each half, or with _mask all ones or none; the __hb form is true
+ * if both halves are. */
+#define CCU_HALF_COMPARISON(name, T, T2, test)                                            \
+  CCU_INTRINSIC bool __h##name(T x, T y) { return test; }                                 \
+  CCU_INTRINSIC T2 __h##name##2(T2 x, T2 y) {                                             \
+    return (T2){(T)(float)__h##name(x.x, y.x), (T)(float)__h##name(x.y, y.y)};            \
+  }                                                                                       \
+  CCU_INTRINSIC unsigned __h##name##2_mask(T2 x, T2 y) {                                  \
+    return (__h##name(x.x, y.x) ? 0xffffu : 0) | (__h##name(x.y, y.y) ? 0xffff0000u : 0); \
+  }                                                                                       \
+  CCU_INTRINSIC bool __hb##name##2(T2 x, T2 y) {                                          \
+    return __h##name(x.x, y.x) && __h##name(x.y, y.y);                                    \
   }
 
 #define CCU_HALF_EXTREME(name, T, T2, float_name)                                        \
@@ -59,6 +63,12 @@ CCU_INTRINSIC double ccu_fma_to_odd(double x, double y, double z) {
 
 #define CCU_HALF_FUNCTION(name, T, T2, float_name) \
   CCU_HALF_UNARY(h##name, h2##name, T, T2, (T)ccu_canonical(float_name((float)x)))
+
+#if CCU_SM >= 75
+#define CCU_FASTEST_TANH __tanhf
+#else
+#define CCU_FASTEST_TANH tanhf
+#endif
 
 #define CCU_HALF_MATH(name, T, T2, IF_NATIVE)                                               \
   CCU_INTRINSIC bool __hisnan(T x) { return x != x; }                                       \
@@ -88,6 +98,16 @@ CCU_INTRINSIC double ccu_fma_to_odd(double x, double y, double z) {
   CCU_INTRINSIC T2 __hfma2_sat(T2 x, T2 y, T2 z) { return ccu_saturate(__hfma2(x, y, z)); } \
   CCU_HALF_EXTREME(min, T, T2, fminf)                                                       \
   CCU_HALF_EXTREME(max, T, T2, fmaxf)                                                       \
+  CCU_INTRINSIC T __hfma_relu(T x, T y, T z) { return __hmax_nan(__hfma(x, y, z), (T)0); }  \
+  CCU_INTRINSIC T2 __hfma2_relu(T2 x, T2 y, T2 z) {                                         \
+    return __hmax2_nan(__hfma2(x, y, z), (T2){});                                           \
+  }                                                                                         \
+  CCU_INTRINSIC T2 __hcmadd(T2 x, T2 y, T2 z) {                                             \
+    return (T2){__hfma(__hneg(x.y), y.y, __hfma(x.x, y.x, z.x)),                            \
+                __hfma(x.y, y.x, __hfma(x.x, y.y, z.y))};                                   \
+  }                                                                                         \
+  CCU_INTRINSIC signed char __##name##2char_rz(T x) { return (signed char)x; }              \
+  CCU_INTRINSIC unsigned char __##name##2uchar_rz(T x) { return (unsigned char)x; }         \
   CCU_HALF_COMPARISON(eq, T, T2, x == y)                                                    \
   CCU_HALF_COMPARISON(ne, T, T2, x<y || x> y)                                               \
   CCU_HALF_COMPARISON(lt, T, T2, x < y)                                                     \
@@ -116,6 +136,7 @@ CCU_INTRINSIC double ccu_fma_to_odd(double x, double y, double z) {
   CCU_HALF_FUNCTION(sin, T, T2, sinf)                                                       \
   CCU_HALF_FUNCTION(cos, T, T2, cosf)                                                       \
   CCU_HALF_FUNCTION(tanh, T, T2, tanhf)                                                     \
+  CCU_HALF_FUNCTION(tanh_approx, T, T2, CCU_FASTEST_TANH)                                   \
   CCU_INTRINSIC T __low2##name(T2 x) { return x.x; }                                        \
   CCU_INTRINSIC T __high2##name(T2 x) { return x.y; }                                       \
   CCU_INTRINSIC T2 __low2##name##2(T2 x) { return x.xx; }                                   \

@@ -18,10 +18,11 @@ CCU_INDEX(ccu_thread_idx, uint3, tid)
 CCU_INDEX(ccu_block_idx, uint3, ctaid)
 CCU_INDEX(ccu_block_dim, dim3, ntid)
 CCU_INDEX(ccu_grid_dim, dim3, nctaid)
-#define threadIdx ccu_thread_idx()
-#define blockIdx ccu_block_idx()
-#define blockDim ccu_block_dim()
-#define gridDim ccu_grid_dim()
+/* The comma keeps a declaration of such a name from passing for that of a function. */
+#define threadIdx ((void)0, ccu_thread_idx())
+#define blockIdx ((void)0, ccu_block_idx())
+#define blockDim ((void)0, ccu_block_dim())
+#define gridDim ((void)0, ccu_grid_dim())
 #endif
 
 /* The thread's index along x in the whole grid, and the number of threads along x. */

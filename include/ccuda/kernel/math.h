@@ -43,7 +43,7 @@
 #define CCU_IMPORT(Result, name, parameters) \
   Result ccu_lib_##name parameters __asm__("__nv_" #name);
 #else
-#define CCU_IMPORT(Result, name, parameters) Result ccu_lib_##name parameters __asm__(#name);
+#define CCU_IMPORT(Result, name, parameters) Result ccu_lib_##name parameters CCU_LIBC_NAME(#name);
 #endif
 
 /* On the CPU the float form goes through double, where libm's own is less accurate than CUDA's. */

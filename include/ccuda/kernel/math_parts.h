@@ -5,6 +5,13 @@
 
 #include <ccuda/kernel/convert.h>
 
+#define __isnan(x) isnan((double)(x))
+#define __isnanf(x) isnan((float)(x))
+#define __isinf(x) isinf((double)(x))
+#define __isinff(x) isinf((float)(x))
+#define __finite(x) isfinite((double)(x))
+#define __finitef(x) isfinite((float)(x))
+
 #define FP_ILOGB0 INT_MIN
 #define FP_ILOGBNAN INT_MIN
 

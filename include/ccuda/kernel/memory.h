@@ -15,6 +15,10 @@ CCU_INTRINSIC void *memset(void *dst, int byte, size_t bytes) {
 void *malloc(size_t bytes);
 void free(void *pointer);
 
+/* A global address is the same in both forms. */
+CCU_INTRINSIC size_t __cvta_generic_to_global(const void *pointer) { return (size_t)pointer; }
+CCU_INTRINSIC void *__cvta_global_to_generic(size_t address) { return (void *)address; }
+
 #if CCU_GPU
 
 CCU_INTRINSIC unsigned __isShared(const void *pointer) { return __nvvm_isspacep_shared(pointer); }

@@ -32,9 +32,11 @@
 
 #define __host__
 #define __device__
+#define __managed__ /* the host reaches it by NAME_symbol, like any __device__ variable */
 #define __constant__ __attribute__((annotate("ccuda.constant")))
 #define __grid_constant__ const /* every const struct parameter is one */
 #define __launch_bounds__(...) __attribute__((annotate("ccuda.bounds", __VA_ARGS__)))
+#define __maxnreg__(count) __attribute__((annotate("ccuda.registers", count)))
 #define __cluster_dims__(...) __attribute__((annotate("ccuda.cluster", __VA_ARGS__)))
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__ __attribute__((noinline))

@@ -5,6 +5,12 @@
 
 #include <ccuda/kernel/qualifiers.h>
 
+/* The CUDA whose language this is, so that tests of the version take their current branch. */
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
+#define CUDA_VERSION 13000
+#define CUDART_VERSION 13000
+
 /* The compute capability, such as 80. CCU_TARGET_NAME is its name, such as "sm_80". */
 #define CCU_SM (__CUDA_ARCH__ / 10)
 #define CCU_SM_AT_LEAST(sm) (CCU_SM >= (sm))
