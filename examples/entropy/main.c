@@ -63,7 +63,7 @@ static void print_commonest(tally tally) {
     const double share = (double)tally.counts[top] / (double)tally.bytes;
     if (bar == 0) longest = share;
     printf("  0x%02x %c %6.2f%% ", top, top > ' ' && top <= '~' ? top : ' ', 100 * share);
-    for (int i = 0; i < ceil(BAR_WIDTH * share / longest); i++) putchar('#');
+    for (int i = 0; i < ceil((double)BAR_WIDTH * share / longest); i++) putchar('#');
     putchar('\n');
     tally.counts[top] = 0;
   }

@@ -12,7 +12,7 @@ static void assert_totals(ccu_slice_totals slice) {
   assert_ok(ccu_download(stream, &all, slice, 1));
   assert_int_equal(all.sum, (uint64_t)N * (N - 1) / 2 << 20);
   assert_int_equal(all.difference, -N * (N - 1) / 2);
-  assert_true(all.wide == 0.5 * N && all.narrow == -N && all.highest == N - 1 &&
+  assert_true(all.wide == 0.5 * (double)N && all.narrow == -N && all.highest == N - 1 &&
               all.wrapped == N % 1000 && all.bits == ~0u);
   assert_true(__half2float(all.halves[0]) == 128 && __half2float(all.halves[1]) == 128);
   assert_true(__bfloat162float(all.pair.x) == 128 && __bfloat162float(all.pair.y) == -256);
