@@ -58,6 +58,33 @@ static void check_locals(const ccu_ir *ir, const ccu_symbol *function) {
   }
 }
 
+/* Follows an address from the line that mentions it, through its elements and members, to a store.
+ * A store of a pointer may hold the address as its value, so it does not count. */
+static void refuse_stores(const ccu_ir *ir, const ccu_symbol *function, size_t at,
+                          const ccu_symbol *variable) {
+  const char *line = ir->lines[at], *element = strstr(line, " = getelementptr ");
+  if (ccu_starts_with(line, "  store ") && !ccu_starts_with(line, "  store ptr ") &&
+      !ccu_starts_with(line, "  store volatile ptr ") && !strstr(line, "ptrtoint"))
+    ccu_build_fail(ir->build, ccu_line_location(ir, at),
+                   "'%s' is __constant__, so only the host can write it", variable->name);
+  if (!element) return;
+  const char *name = strchr(line, '%'),
+             *use = ccu_format(ir->build, "ptr %.*s,", (int)(element - name), name);
+  for (size_t later = at + 1; later < function->last_line; later++)
+    if (strstr(ir->lines[later], use)) refuse_stores(ir, function, later, variable);
+}
+
+static void check_constants(const ccu_ir *ir, const ccu_interface *interface,
+                            const ccu_symbol *function) {
+  CCU_EACH (variable, interface->variables, interface->variable_count) {
+    if (!variable->is_constant_memory) continue;
+    CCU_EACH (mention, function->mentions, function->mention_count) {
+      if (mention->symbol->name == variable->name)
+        refuse_stores(ir, function, mention->line, mention->symbol);
+    }
+  }
+}
+
 static void note_variable(const ccu_ir *ir, const ccu_interface *interface,
                           const ccu_symbol *variable, ccu_kernel *kernel) {
   if (!variable->is_defined && !ccu_symbol_has(ir, variable, CCU_DYNAMIC_SHARED) &&
@@ -103,7 +130,10 @@ void ccu_kernel_survey(ccu_ir *ir, const ccu_interface *interface, ccu_kernel *k
   ccu_symbol *root = ccu_ir_find(ir, kernel->name);
   ccu_ir_reach(ir, root);
   CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
-    if (symbol->reached && symbol->is_function) check_locals(ir, symbol);
+    if (symbol->reached && symbol->is_function) {
+      check_locals(ir, symbol);
+      check_constants(ir, interface, symbol);
+    }
     if (!symbol->reached || symbol == root) continue;
     if (symbol->is_function) check_function(ir, symbol, kernel);
     else note_variable(ir, interface, symbol, kernel);

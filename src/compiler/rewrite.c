@@ -74,6 +74,20 @@ static void respell_attributes(ccu_token *open) {
     if (ccu_token_is(token, "__noinline__")) token->replacement = "noinline";
 }
 
+/* The sizes that a dim3 leaves out are 1. */
+static void complete_sizes(ccu_token *open) {
+  ccu_token *close = ccu_token_closing(open);
+  int sizes = 0;
+  for (ccu_token *token = open; close && token < close; token++) {
+    const bool precedes_size = token == open || ccu_token_is(token, ",");
+    if (precedes_size && ccu_token_is(token + 1, ".")) return;
+    sizes += precedes_size && token + 1 < close;
+    if (ccu_token_is(token, "(") && !(token = ccu_token_closing(token))) return;
+  }
+  static const char *const rest[][2] = {{"1, 1, 1}", ""}, {", 1, 1}", "1, 1}"}, {", 1}", "1}"}};
+  if (close && sizes < 3) close->replacement = rest[sizes][sizes && ccu_token_is(close - 1, ",")];
+}
+
 /* Rewrites a phrase that starts at `token` and needs no other context. */
 static void rewrite_phrase(ccu_build *build, ccu_token *token) {
   ccu_token *next = token + 1;
@@ -88,6 +102,8 @@ static void rewrite_phrase(ccu_build *build, ccu_token *token) {
       ccu_token_is_one_of(token + 2, " cassert cfloat cinttypes climits cmath cstddef cstdint "
                                      "cstdio cstdlib cstring ctime "))
     token[2].replacement = ccu_format(build, "%.*s.h", (int)token[2].length - 1, token[2].text + 1);
+  if (ccu_token_is(token, "dim3") && ccu_token_is(token + 2, "=") && ccu_token_is(token + 3, "{"))
+    complete_sizes(token + 3);
   if (starts_asm(token)) escape_template(build, after_qualifiers(token));
 }
 

@@ -105,6 +105,13 @@ TEST(code_for_old_gpus_may_bring_its_own_atomic_sum_of_doubles) {
   assert_holds(read_file("x.kernel.sm_52.ptx"), "cas.b64", "add.u32");
 }
 
+TEST(reading_a_constant_or_storing_its_address_is_no_write) {
+  write_file("x.cu", "__constant__ float c[4], *to;\n"
+                     "__global__ void k(int i, const float **p, long *n) {\n"
+                     "  p[0] = c + 1, p[1] = &c[i], *n = (long)c, to[(int)c[i]] = c[0];\n}\n");
+  assert_succeeds(ccuda("compile", "x.cu"));
+}
+
 TEST(stores_to_shared_variables_of_the_file_survive) {
   write_file("x.cu",
              "__shared__ int fixed[32];\nextern __shared__ float dynamic[];\n"
@@ -181,6 +188,7 @@ int main(void) {
       workspace_test(qualifiers_reach_the_ptx),
       workspace_test(inline_ptx_may_name_a_register_with_one_percent_sign),
       workspace_test(code_for_old_gpus_may_bring_its_own_atomic_sum_of_doubles),
+      workspace_test(reading_a_constant_or_storing_its_address_is_no_write),
       workspace_test(stores_to_shared_variables_of_the_file_survive),
       workspace_test(without_libdevice_a_kernel_that_needs_it_is_left_out_with_a_warning),
       workspace_test(a_failure_leaves_earlier_outputs_whole_and_adds_none),

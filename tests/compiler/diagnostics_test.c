@@ -34,6 +34,8 @@ static const struct {
     {"\n__global__ void k(int blockDim) {}\n", "x.cu:2:", "'blockDim' is built in"},
     {"__global__ void k(int *x) {\n  x[0] = oops;\n}\n", "x.cu:2:", "x[0] = oops"},
     {"__global__ void k(int *x) {\n  int a[1 << 18];\n}\n", "x.cu:2:", "'a' has 1048576 bytes"},
+    {"__constant__ int2 c[4];\n__global__ void k(int i) {\n  c[i].y += i;\n}\n",
+     "x.cu:3:", "'c' is __constant__, so only the host can write it"},
     {"\n__global__ void __maxnreg__(0) k(void) {}\n", "x.cu:2:", "must be positive"},
     {"__global__ void k(int n,\n  long double x) {}\n",
      "x.cu:2:", "'x' of the kernel 'k' cannot cross to the device: long double"},

@@ -84,8 +84,9 @@ TEST(spellings_that_c_lacks_keep_their_meaning) {
       "__global__ void k(float *out) {\n"
       "  __shared__ __align__(N) float tile[M];\n  Node node = {TENTH};\n  Mode mode = FAST;\n"
       "  out[0] = get(&node), out[1] = sizeof tile, out[2] = alignof(Node) + sizeof(Word);\n"
-      "  out[3] = twice(mode) + calls;\n}\n"));
-  assert_string_equal(output, "0.1 128 24 2\n");
+      "  dim3 row = {min(4, 5)};\n  dim3 plane = {2, 3,};\n"
+      "  out[3] = twice(mode) + calls + row.x * row.y * row.z * plane.y * plane.z;\n}\n"));
+  assert_string_equal(output, "0.1 128 24 14\n");
 }
 
 TEST(crlf_a_byte_order_mark_and_odd_paths_just_work) {
