@@ -8,6 +8,7 @@ enum { BATCH = 200, ROUNDS = 301, POOL_BYTES = 1 << 20, MOST_LIVE = 1000000 };
 static CUmemoryPool pool;
 static ccu_slice_u32 live[MOST_LIVE];
 static size_t live_count;
+static bool has_other_stream;
 
 static void allocate_checked(void) {
   ccu_slice_u8 x;
@@ -36,7 +37,8 @@ static double measure_call(void *call) {
 
 static void compare_calls(const char *what, call ours, call theirs) {
   char name[64];
-  snprintf(name, sizeof name, "%s, %zu live buffers", what, live_count);
+  snprintf(name, sizeof name, "%s, %zu buffers%s", what, live_count,
+           has_other_stream ? ", 2 streams" : "");
   report(name, "us", compare((rival){measure_call, &ours}, (rival){measure_call, &theirs}, ROUNDS));
 }
 
@@ -59,9 +61,20 @@ static void bench_among_buffers(size_t count) {
   compare_calls("launch", (call){launch_on_last_checked}, (call){launch_on_last_raw});
 }
 
-void bench_calls(void) { bench_among_buffers(1); }
+/* From a device's second stream on, each call also looks for conflicts. */
+static void add_stream(void) {
+  if (!has_other_stream) must(ccu_stream_create(device, &(ccu_stream){0}, NULL));
+  has_other_stream = true;
+}
+
+void bench_calls(void) {
+  bench_among_buffers(1);
+  add_stream();
+  bench_among_buffers(1);
+}
 
 void bench_buffers(void) {
+  add_stream();
   bench_among_buffers(1000);
   bench_among_buffers(MOST_LIVE);
 }

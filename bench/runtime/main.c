@@ -26,16 +26,16 @@ void expect_total(ccu_slice_u32 total, size_t expected) {
 }
 
 void report(const char *what, const char *unit, comparison result) {
-  printf("%-44s ccuda %9.3f, driver %9.3f %s; time ratio %.3f\n", what, result.ours, result.theirs,
+  printf("%-48s ccuda %9.3f, driver %9.3f %s; time ratio %.3f\n", what, result.ours, result.theirs,
          unit, result.ratio);
 }
 
 static const struct part {
   const char *name;
   void (*run)(void);
-} parts[] = {{"calls", bench_calls},
-             {"graphs", bench_graphs},
+} parts[] = {{"graphs", bench_graphs},
              {"copies", bench_copies},
+             {"calls", bench_calls},
              {"threads", bench_threads},
              {"buffers", bench_buffers}};
 

@@ -9,7 +9,7 @@
 
 enum { ROW_ALIGNMENT = 128 };
 
-static void discard(ccu_buffer_object *buffer) {
+void ccu_buffer_discard(ccu_buffer_object *buffer) {
   ccu_history_clear(&buffer->history);
   free(buffer);
 }
@@ -26,12 +26,16 @@ void ccu_buffer_release(ccu_buffer_object *buffer) {
   else if (buffer->address)
     CCU_QUIETLY(device->context->backend->enqueue(device->context->native,
                                                   device->own_stream->native, &op));
-  discard(buffer);
+  ccu_buffer_discard(buffer);
 }
 
 ccu_status ccu_buffer_add(ccu_device_object *device, size_t bytes, ccu_buffer_object **buffer) {
-  ccu_buffer_object *made = *buffer = malloc(sizeof **buffer);
+  ccu_buffer_object *made = device->spare_buffer;
+  device->spare_buffer = NULL;
+  if (made) ccu_history_clear(&made->history);
+  else made = malloc(sizeof *made);
   if (!made) return ccu_fail_host_memory();
+  *buffer = made;
   made->address = NULL;
   made->bytes = bytes;
   made->element_size = 1;
@@ -80,7 +84,7 @@ __attribute__((cold, noinline)) static ccu_status abandon(uint64_t id, ccu_statu
   ccu_buffer_object *buffer = ccu_object_peek(id);
   if (buffer) {
     ccu_object_remove(&buffer->object);
-    discard(buffer);
+    ccu_buffer_discard(buffer);
   }
   return ccu_unlock_with(status);
 }
@@ -174,10 +178,13 @@ __attribute__((noinline)) static ccu_status await_and_detach(const ccu_range *wh
 static ccu_status dispose(ccu_buffer_object *buffer) {
   const ccu_op op = free_op(buffer);
   const ccu_range whole = {buffer, 0, buffer->bytes, CCU_ACCESS_WRITE};
-  const ccu_status status = buffer->kind == CCU_MEMORY_DEVICE
-                                ? ccu_submit(stream_to_free_on(buffer), &op, &whole, 1)
-                                : await_and_detach(&whole);
-  discard(buffer);
+  ccu_device_object *device = buffer->object.device;
+  const bool is_pooled = buffer->kind == CCU_MEMORY_DEVICE;
+  const bool is_kept = is_pooled && !device->spare_buffer;
+  if (is_kept) device->spare_buffer = buffer; /* a submit is done with it before it unlocks */
+  const ccu_status status =
+      is_pooled ? ccu_submit(stream_to_free_on(buffer), &op, &whole, 1) : await_and_detach(&whole);
+  if (!is_kept) ccu_buffer_discard(buffer);
   return status;
 }
 

@@ -63,6 +63,9 @@ CCU_MUST_CHECK ccu_status ccu_range_await(ccu_device_object *device, const ccu_r
  */
 void ccu_buffer_let_go(ccu_buffer_object *buffer);
 
+/* Frees the object alone. */
+void ccu_buffer_discard(ccu_buffer_object *buffer);
+
 /* Frees a buffer of a closing device, whose streams are idle. */
 void ccu_buffer_release(ccu_buffer_object *buffer);
 

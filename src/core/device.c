@@ -79,6 +79,7 @@ void ccu_device_destroy(ccu_device_object *device) {
   CCU_QUIETLY((void)!ccu_stream_finish(device->own_stream));
   release_stream(device, device->own_stream);
   ccu_variables_release(device);
+  if (device->spare_buffer) ccu_buffer_discard(device->spare_buffer);
   ccu_context_release(device->context);
   free(device);
 }

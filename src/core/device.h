@@ -31,6 +31,8 @@ struct ccu_device_object {
    * exists from the second stream on. */
   ccu_stream_object *reaper;
 
+  struct ccu_buffer_object *spare_buffer; /* a freed one, which saves the next a malloc */
+
   /* By module number, the buffers that stand for its variables. */
   struct ccu_variable_buffers **variables;
   size_t variable_capacity;
