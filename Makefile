@@ -12,17 +12,20 @@ all: configure
 	cmake --build $(BUILD)
 
 configure:
-	@scripts/install-packages
+	@scripts/install-packages $(PACKAGES)
 	@cmake -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
 demo: configure
 	@cmake --build $(BUILD) --target entropy
 	@$(BUILD)/example/entropy "$$DEMO_FILE"
 
+# The CPU forms of the math libraries, and the debugger that a test drives.
+test: PACKAGES = libopenblas-dev liblapacke-dev libfftw3-dev libopenmpi-dev openmpi-bin gdb
 test: all
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
 
 bench: CMAKE_FLAGS += -DCCUDA_BUILD_BENCHMARKS=ON
+bench: PACKAGES = pocl-opencl-icd ocl-icd-opencl-dev
 bench: all
 	scripts/gpu-suite pack $(BUILD) $(BUILD)/suite
 	for program in $(BUILD)/host-bench/*; do "$$program" || exit; done
