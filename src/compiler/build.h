@@ -44,7 +44,8 @@ struct ccu_build {
   ccu_strings inputs;
   struct ccu_tokens *sources; /* the user's files among the inputs */
   size_t source_count;
-  int background_clang; /* a process to wait for, or 0 */
+  bool background_makes_ir; /* and not yet PTX */
+  int background_clang;     /* a process to wait for, or 0 */
   int clang_major;
   char clang[PATH_MAX];
   char libdevice[PATH_MAX]; /* empty where it is missing */

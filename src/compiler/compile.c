@@ -32,7 +32,7 @@ static void prepare(ccu_build *build) {
 }
 
 static void collect_ptx(ccu_build *build, const ccu_target *target, ccu_image *image) {
-  *image = (ccu_image){target, ccu_finish_ptx(build)};
+  *image = (ccu_image){target, ccu_finish_ptx(build, target)};
   add_output(build, ccu_format(build, ".kernel.%s.ptx", target->name), image->ptx,
              strlen(image->ptx));
 }

@@ -139,10 +139,18 @@ static void add_tuning(ccu_build *build, ccu_strings *flags) {
     ccu_strings_add_all(build, flags, "-mllvm", options[i], NULL);
 }
 
-void ccu_start_ptx(ccu_ir *ir, const ccu_interface *interface, const ccu_target *target) {
-  ccu_build *build = ir->build;
+static ccu_strings back_end_flags(ccu_build *build, const ccu_target *target) {
   ccu_strings flags = ccu_gpu_flags(build, target);
   add_tuning(build, &flags);
+  /* The device has no library to convert between __int128 and floats. */
+  ccu_strings_add_all(build, &flags, "-mllvm", "-expand-fp-convert-bits=64", "-w", "-S",
+                      "-fno-verbose-asm", "-o", ccu_build_path(build, "gpu.out"), NULL);
+  return flags;
+}
+
+void ccu_start_ptx(ccu_ir *ir, const ccu_interface *interface, const ccu_target *target) {
+  ccu_build *build = ir->build;
+  ccu_strings flags = back_end_flags(build, target);
   ccu_ir_mark_callers(ir, (const char *[]){"@llvm.nvvm.bar", "~{memory}", NULL});
   ccu_drop_restrict_from_marked(ir, interface, true);
   ccu_define_gpu_arithmetic(ir);
@@ -153,17 +161,27 @@ void ccu_start_ptx(ccu_ir *ir, const ccu_interface *interface, const ccu_target 
   ccu_annotations_remove(ir);
   ccu_set_debug_emission(ir, build->options->debug ? "DebugDirectivesOnly" : "NoDebug");
 
-  /* The device has no library to convert between __int128 and floats. */
-  ccu_strings_add_all(build, &flags, "-mllvm", "-expand-fp-convert-bits=64", NULL);
-  ccu_strings_add_all(build, &flags, "-w", "-S", "-fno-verbose-asm", "-o",
-                      ccu_build_path(build, "gpu.ptx"),
-                      ccu_build_write(build, "gpu.ll", ccu_ir_print(ir)), NULL);
+  build->background_makes_ir = ccu_may_have_wide_copies(ir);
+  if (build->background_makes_ir) ccu_strings_add(build, &flags, "-emit-llvm");
+  ccu_strings_add(build, &flags, ccu_build_write(build, "gpu.ll", ccu_ir_print(ir)));
   ccu_clang_start(build, &flags);
 }
 
-const char *ccu_finish_ptx(ccu_build *build) {
+static char *read_output(ccu_build *build) {
+  return ccu_build_read(build, ccu_build_path(build, "gpu.out")).data;
+}
+
+const char *ccu_finish_ptx(ccu_build *build, const ccu_target *target) {
   ccu_clang_finish(build);
-  const char *ptx = ccu_build_read(build, ccu_build_path(build, "gpu.ptx")).data;
+  if (build->background_makes_ir) {
+    ccu_ir *ir = ccu_ir_read(build, read_output(build));
+    ccu_widen_copies(ir);
+    ccu_strings flags = back_end_flags(build, target);
+    ccu_strings_add_all(build, &flags, "-Xclang", "-disable-llvm-passes",
+                        ccu_build_write(build, "gpu.ll", ccu_ir_print(ir)), NULL);
+    ccu_clang_run(build, &flags);
+  }
+  const char *ptx = read_output(build);
   check_no_function_is_missing(build, ptx);
   return ptx;
 }

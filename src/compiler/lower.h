@@ -7,7 +7,7 @@
 
 /* gpu.c: makes one target's PTX in the background. */
 void ccu_start_ptx(ccu_ir *ir, const ccu_interface *interface, const ccu_target *target);
-const char *ccu_finish_ptx(ccu_build *build);
+const char *ccu_finish_ptx(ccu_build *build, const ccu_target *target);
 
 /* cpu.c: fills in the kernels' CPU fields, and gives the path of the bitcode. */
 const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface);
@@ -15,6 +15,10 @@ const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface);
 /* arithmetic.c: gives each form nvcc's results where C has none. */
 void ccu_define_gpu_arithmetic(ccu_ir *ir);
 void ccu_define_cpu_arithmetic(ccu_ir *ir);
+
+/* wide_copies.c: the first asks before optimisation whether the second is worth a run of clang. */
+bool ccu_may_have_wide_copies(const ccu_ir *ir);
+void ccu_widen_copies(ccu_ir *optimized);
 
 /* sites.c */
 void ccu_number_sites(ccu_ir *ir);

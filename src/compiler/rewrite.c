@@ -136,3 +136,14 @@ void ccu_rewrite_inline_ptx(ccu_tokens *tokens) {
       qualifier->replacement = "";
   }
 }
+
+void ccu_rewrite_pointer_casts(ccu_tokens *tokens) {
+  CCU_EACH (token, tokens->items, tokens->count) {
+    if (!ccu_token_is_one_of(token, " * ( ") || !ccu_token_is(token + 1, "(")) continue;
+    ccu_token *star = token + 2;
+    while (ccu_token_is_word(star)) star++;
+    if (star == token + 2 || !ccu_token_is(star, "*") || !ccu_token_is(star + 1, ")")) continue;
+    if (ccu_token_is_one_of(star + 2, " & ( ") || ccu_token_is_word(star + 2))
+      star[1].replacement = ")(unsigned long)";
+  }
+}

@@ -13,6 +13,10 @@ void ccu_rewrite_cuda_spellings(ccu_build *build, ccu_tokens *tokens, const char
 /* Turns inline PTX into a marker, since the CPU's compiler would reject its constraints. */
 void ccu_rewrite_inline_ptx(ccu_tokens *tokens);
 
+/* In `*(float4 *)&array[i]`, nvcc goes by the vector's alignment and clang by the array's, which
+ * makes four accesses of one. Through an integer, clang forgets the array. */
+void ccu_rewrite_pointer_casts(ccu_tokens *tokens);
+
 /* repair.c: what C++ allows and C does not, rewritten only where clang has complained of it, so
  * that valid C never changes: a `const int` as a constant, and a tag as a type's name. */
 void ccu_collect_complaints(ccu_build *build, const char *messages);

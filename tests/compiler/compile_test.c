@@ -87,6 +87,46 @@ TEST(qualifiers_reach_the_ptx) {
   assert_null(strstr(ptx, "isspacep"));
 }
 
+TEST(a_cast_of_an_element_to_a_vector_makes_one_access) {
+  write_file(
+      "x.cu",
+      "#define AS_INT2(x) (((const int2 *)(&(x)))[0])\n"
+      "__device__ int table[64];\n"
+      "__global__ void k(float4 *out, unsigned *word) {\n"
+      "  __shared__ float tile[8][64];\n  __shared__ unsigned char bytes[64];\n"
+      "  float own[4];\n"
+      "  *(float4 *)&tile[threadIdx.y][4 * threadIdx.x] = out[threadIdx.x];\n"
+      "  *(unsigned *)(bytes + 4 * threadIdx.x) = *word;\n  __syncthreads();\n"
+      "  *(float4 *)own = *(float4 *)(tile[*word] + 4);\n"
+      "  const int2 pair = AS_INT2(table[2 * threadIdx.x]);\n"
+      "  out[1] = make_float4(own[3] + own[2], own[1] * own[0], pair.x * pair.y, bytes[*word]);\n"
+      "}\n");
+  assert_succeeds(ccuda("compile", "x.cu"));
+  const char *ptx = read_file("x.kernel.sm_80.ptx");
+  assert_holds(ptx, "ld.global.v4", "st.shared.v4", "ld.shared.v4", "ld.global.v2");
+  assert_null(strstr(ptx, "st.shared.b8"));
+  assert_null(strstr(ptx, "st.shared.u8"));
+  assert_null(strstr(ptx, ".local"));
+}
+
+TEST(a_whole_vector_is_copied_or_cleared_in_one_access) {
+  write_file("x.cu",
+             "__device__ double2 saved[2];\n"
+             "__global__ void k(const float4 *in, float4 *out, double2 *pair) {\n"
+             "  __shared__ float4 tile[32];\n  const float4 held = in[threadIdx.x];\n"
+             "  tile[threadIdx.x] = held;\n  __syncthreads();\n  out[threadIdx.x] = tile[3];\n"
+             "  out[99] = (float4){0};\n  saved[1] = *pair;\n}\n");
+  assert_succeeds(ccuda("compile", "x.cu"));
+  const char *ptx = read_file("x.kernel.sm_80.ptx");
+  for (const char *at = ptx; (at = strchr(at, '\t')); at++) {
+    char space[16], width[16];
+    if (sscanf(at, "\t%*[ldst].%15[a-z].%15[a-z0-9]", space, width) == 2 &&
+        strcmp(space, "param") != 0)
+      assert_int_equal(*width, 'v');
+  }
+  assert_holds(ptx, "ld.global.v", "st.shared.v", "ld.shared.v", "st.global.v");
+}
+
 TEST(inline_ptx_may_name_a_register_with_one_percent_sign) {
   write_file("x.cu", "__global__ void __maxnreg__(40) k(unsigned *out) {\n"
                      "  asm(\"mov.u32 %0, %smid;\" \"add.u32 %0, %0, %%laneid;\" : \"=r\"(*out));\n"
@@ -186,6 +226,8 @@ int main(void) {
       workspace_test(flags_reach_the_source_and_the_depfile_lists_its_headers),
       workspace_test(debug_information_is_there_only_on_request),
       workspace_test(qualifiers_reach_the_ptx),
+      workspace_test(a_cast_of_an_element_to_a_vector_makes_one_access),
+      workspace_test(a_whole_vector_is_copied_or_cleared_in_one_access),
       workspace_test(inline_ptx_may_name_a_register_with_one_percent_sign),
       workspace_test(code_for_old_gpus_may_bring_its_own_atomic_sum_of_doubles),
       workspace_test(reading_a_constant_or_storing_its_address_is_no_write),
