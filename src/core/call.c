@@ -2,6 +2,8 @@
 
 #include "core/submit.h"
 
+#include <stdlib.h>
+
 static bool is_on_cpu(const ccu_stream_object *stream) {
   return stream->object.device->context->backend == &ccu_cpu_backend;
 }
@@ -34,16 +36,12 @@ static ccu_status resolve_uses(const ccu_call *call, const ccu_device_object *de
   return CCU_OK;
 }
 
-ccu_status ccu_call_submit(ccu_stream handle, const ccu_call *call) {
-  if (call->use_count > CCU_MAX_CALL_USES)
-    return ccu_fail(CCU_ERROR_ARGUMENT, "it uses %zu separate ranges of memory; the limit is %d",
-                    call->use_count, CCU_MAX_CALL_USES);
+static ccu_status submit(ccu_stream handle, const ccu_call *call, ccu_range *ranges) {
   if (call->bytes > CCU_MAX_CALL_BYTES)
     return ccu_fail(CCU_ERROR_ARGUMENT, "its arguments have %zu bytes; the limit is %d",
                     call->bytes, CCU_MAX_CALL_BYTES);
   ccu_stream_object *stream;
   const ccu_engine *engine;
-  ccu_range ranges[CCU_MAX_CALL_USES];
   size_t count;
   CCU_TRY(find_ready(handle, call, &stream, &engine));
   CCU_TRY_LOCKED(resolve_uses(call, stream->object.device, ranges, &count));
@@ -56,5 +54,14 @@ ccu_status ccu_call_submit(ccu_stream handle, const ccu_call *call) {
   ccu_status status = ccu_submit(stream, &op, ranges, count);
   if (!status) status = ccu_stream_finish(stream);
   ccu_object_unpin(&stream->object);
+  return status;
+}
+
+ccu_status ccu_call_submit(ccu_stream stream, const ccu_call *call) {
+  ccu_range few[16];
+  if (call->use_count <= CCU_COUNT(few)) return submit(stream, call, few);
+  ccu_range *many = calloc(call->use_count, sizeof *many);
+  const ccu_status status = many ? submit(stream, call, many) : ccu_fail_host_memory();
+  free(many);
   return status;
 }

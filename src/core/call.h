@@ -8,8 +8,6 @@
 #include <ccuda/device.h>
 #include <ccuda/use.h>
 
-enum { CCU_MAX_CALL_USES = 1024 };
-
 typedef struct ccu_named_use {
   const char *name;
   ccu_use use; /* a zero one is none */

@@ -43,7 +43,7 @@ ccu_status ccu_resource_acquire(uint64_t id, ccu_resource_release *release, cons
   ccu_lock();
   CCU_TRY_LOCKED(find(id, release, argument, &buffer));
   ccu_object_pin(&buffer->object);
-  *resource = (ccu_resource){buffer->attachment.owner, id, &buffer->object};
+  *resource = (ccu_resource){buffer->attachment.owner, &buffer->object};
   return ccu_unlock_with(CCU_OK);
 }
 

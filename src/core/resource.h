@@ -11,7 +11,6 @@ typedef void ccu_resource_release(void *data);
 
 typedef struct ccu_resource {
   void *data;
-  uint64_t id;
   struct ccu_object *object;
 } ccu_resource;
 
@@ -30,9 +29,8 @@ ccu_status ccu_resource_leave(const ccu_resource *resource, ccu_status status);
  * NULL `release` stands for any kind. */
 ccu_status ccu_resource_destroy(uint64_t *id, ccu_resource_release *release, const char *argument);
 
-static inline ccu_named_use ccu_resource_use(const ccu_resource *resource, const char *argument,
-                                             ccu_access access) {
-  return (ccu_named_use){argument, {{NULL, 1, resource->id}, 1, access}};
+static inline ccu_named_use ccu_resource_use(uint64_t id, const char *argument, ccu_access access) {
+  return (ccu_named_use){argument, {{NULL, 1, id}, 1, access}};
 }
 
 #endif

@@ -157,6 +157,14 @@ ccu_status ccu_add_vector(ccu_operands *operands, const char *name, const ccu_ve
   return add(operands, name, &vector->data, ccu_dtype_size(vector->dtype), shape, access);
 }
 
+ccu_status ccu_add_dense_vector(ccu_operands *operands, const char *name, const ccu_vector *vector,
+                                ccu_access access) {
+  CCU_TRY(ccu_add_vector(operands, name, vector, access));
+  if (vector->len < 2 || vector->stride == 1) return CCU_OK;
+  return ccu_fail(CCU_ERROR_ARGUMENT, "%s has a stride of %zu, but must be dense", name,
+                  vector->stride);
+}
+
 static inline ccu_status check_layout(const char *name, const ccu_matrix *matrix) {
   if ((unsigned)matrix->order > CCU_COLUMN_MAJOR)
     return ccu_fail(CCU_ERROR_ARGUMENT, "%s has an order that is no ccu_order", name);

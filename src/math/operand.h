@@ -63,6 +63,8 @@ CCU_MUST_CHECK ccu_status ccu_add_matrix(ccu_operands *operands, const char *nam
                                          const ccu_matrix *matrix, ccu_access access);
 CCU_MUST_CHECK ccu_status ccu_add_vector(ccu_operands *operands, const char *name,
                                          const ccu_vector *vector, ccu_access access);
+CCU_MUST_CHECK ccu_status ccu_add_dense_vector(ccu_operands *operands, const char *name,
+                                               const ccu_vector *vector, ccu_access access);
 
 /* Fails with "RULE, but c is 2 x 3, a is 2 x 4 and x has 5 elements". */
 __attribute__((cold)) void ccu_record_shapes(const ccu_operands *operands, const char *rule);

@@ -35,7 +35,11 @@ ccu_status ccu_sequence_end(ccu_sequence *sequence, ccu_status status) {
     ccu_vector *last = &sequence->temporaries[--sequence->count];
     CCU_QUIETLY(ccu_view_free(&last->data, ccu_dtype_size(last->dtype)));
   }
+  return ccu_blame_call(sequence->call, status);
+}
+
+ccu_status ccu_blame_call(const char *call, ccu_status status) {
   if (!status) return CCU_OK;
-  CCU_TRY(ccu_enter(sequence->call));
+  CCU_TRY(ccu_enter(call));
   return ccu_fail_vendor(status, ccu_last_error()->vendor_code, "%s", ccu_error_cause());
 }

@@ -25,4 +25,7 @@ CCU_MUST_CHECK ccu_status ccu_temporary_matrix(ccu_sequence *sequence, ccu_dtype
 /* Frees the temporaries and gives `status`, with a failure put under the call's own name. */
 ccu_status ccu_sequence_end(ccu_sequence *sequence, ccu_status status);
 
+/* That alone, for a call that has made other public calls. */
+ccu_status ccu_blame_call(const char *call, ccu_status status);
+
 #endif
