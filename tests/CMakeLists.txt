@@ -5,6 +5,10 @@ target_include_directories(testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(testing PUBLIC ccuda::ccuda ${cmocka_library} Threads::Threads)
 ccuda_use_strict_warnings(testing)
 
+add_library(dense STATIC support/dense.c)
+target_link_libraries(dense PUBLIC testing)
+ccuda_use_strict_warnings(dense)
+
 add_library(workspace STATIC support/workspace.c ${PROJECT_SOURCE_DIR}/src/system/paths.c
                              ${PROJECT_SOURCE_DIR}/src/system/process.c)
 target_include_directories(workspace PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -54,7 +54,8 @@ static ccu_status report(const ccu_solve *solve, const char *failure) {
 
 ccu_status ccu_solve_judged(ccu_stream stream, ccu_operands *operands, const ccu_solver_desc *desc,
                             const char *failure, ccu_solve_steps *steps, const void *arguments) {
-  ccu_solve solve = {.stream = stream, .desc = desc ? *desc : (ccu_solver_desc){0}};
+  ccu_solve solve = {.stream = stream};
+  if (desc) solve.desc = *desc;
   const ccu_vector failed_at = ccu_vector_of(solve.desc.failed_at);
   const bool blocks = !failed_at.len && !failed_at.data.buffer;
   if (!(solve.desc.rank_tolerance >= 0 && solve.desc.rank_tolerance < 1))

@@ -1,0 +1,25 @@
+/* The CPU back end where OpenBLAS cannot be opened and LAPACKE lacks its functions. The build puts
+ * such files first on this test's library path. */
+#include "support/testing.h"
+
+#include <ccuda/blas.h>
+#include <ccuda/solver.h>
+
+TEST(the_error_names_the_library_and_the_rest_keeps_working) {
+  ccu_slice_f32 x;
+  float values[] = {4};
+  upload_array(&x, values);
+  assert_refused(ccu_blas_scal(stream, ccu_vector_of(x), 2), CCU_ERROR_UNSUPPORTED,
+                 "ccu_blas_scal: OpenBLAS", "apt install libopenblas-dev");
+  assert_refused(ccu_solver_cholesky(stream, ccu_row_major(x, 1, 1), CCU_LOWER, NULL),
+                 CCU_ERROR_UNSUPPORTED, "ccu_solver_cholesky: LAPACKE", "lacks LAPACKE_");
+  download_array(values, x);
+  assert_near(values[0], 4, 0);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      device_test(the_error_names_the_library_and_the_rest_keeps_working),
+  };
+  return run_device_tests(tests);
+}
