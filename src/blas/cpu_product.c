@@ -28,11 +28,10 @@ static void set(const ccu_dense *matrix, int64_t index, double value) {
 static void widen(ccu_dense *matrix, int64_t rows, int64_t cols, float **room) {
   if (!is_narrow(matrix)) return;
   const int64_t length = matrix->transposed ? cols : rows, lines = matrix->transposed ? rows : cols;
+  const ccu_dense narrow = *matrix;
+  *matrix = (ccu_dense){*room, length ? length : 1, 0, CCU_DTYPE_F32, narrow.transposed};
   for (int64_t line = 0; line < lines; line++)
-    for (int64_t i = 0; i < length; i++)
-      (*room)[i + line * length] = (float)get(matrix, i + line * matrix->ld);
-  *matrix = (ccu_dense){*room, length ? length : 1, 0, CCU_DTYPE_F32, matrix->transposed};
-  *room += rows * cols;
+    for (int64_t i = 0; i < length; i++) *(*room)++ = (float)get(&narrow, i + line * narrow.ld);
 }
 
 static double activate(ccu_matmul_activation activation, double x) {

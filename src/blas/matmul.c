@@ -170,27 +170,27 @@ typedef struct stopwatch {
 /* The first run is not timed, but keeps the device busy while the others are queued. */
 static ccu_status time_runs(const stopwatch *watch, const ccu_operands *operands,
                             const ccu_matmul_args *args, double *milliseconds) {
-  enum { RUNS = 4 };
+  const int runs = 4;
   CCU_TRY(submit(watch->stream, operands, args));
   CCU_TRY(ccu_event_record(watch->stream, watch->start));
-  for (int run = 0; run < RUNS; run++) CCU_TRY(submit(watch->stream, operands, args));
+  for (int run = 0; run < runs; run++) CCU_TRY(submit(watch->stream, operands, args));
   CCU_TRY(ccu_event_record(watch->stream, watch->end));
   CCU_TRY(ccu_event_elapsed(watch->start, watch->end, milliseconds));
-  *milliseconds /= RUNS;
+  *milliseconds /= runs;
   return CCU_OK;
 }
 
 /* The algorithms take turns, since a GPU's clock drifts as it warms up. */
 static ccu_status find_fastest(const stopwatch *watch, const ccu_operands *operands,
                                ccu_matmul_args *args) {
-  enum { ROUNDS = 3 };
+  const int rounds = 3;
   ccu_plan *plan = args->plan;
   double times[CCU_MAX_MATMUL_ALGORITHMS] = {0};
-  for (int round = 0; round < ROUNDS; round++)
+  for (int round = 0; round < rounds; round++)
     for (args->algorithm = 0; args->algorithm < plan->info.count; args->algorithm++) {
       double milliseconds;
       CCU_TRY(time_runs(watch, operands, args, &milliseconds));
-      times[args->algorithm] += milliseconds / ROUNDS;
+      times[args->algorithm] += milliseconds / rounds;
     }
   size_t fastest = 0;
   pthread_mutex_lock(&plan->lock);

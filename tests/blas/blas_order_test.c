@@ -44,7 +44,7 @@ TEST(calls_on_two_streams_keep_their_order) {
     expected_x += expected_y += expected_x;
   }
   assert_ok(ccu_stream_destroy(&other));
-  assert_near(total_of(x), N * expected_x, 0);
+  assert_near(total_of(x), (double)N * expected_x, 0);
 }
 
 enum { SIDE = 32, THREADS = 4, THREAD_CALLS = 50 };

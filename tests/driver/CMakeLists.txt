@@ -28,6 +28,7 @@ function(ccuda_add_driver_test name)
 endfunction()
 
 ccuda_add_driver_test(driver)
+ccuda_add_driver_test(session)
 ccuda_add_driver_test(injection whole_program.c driver.kernel.c)
 ccuda_add_driver_test(old_driver driver.kernel.c)
 target_link_options(old_driver_test PRIVATE LINKER:--wrap=dlsym)

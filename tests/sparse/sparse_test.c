@@ -27,7 +27,7 @@ static ccu_sparse random_sparse(ccu_dtype dtype, ccu_sparse_format format, size_
       const size_t i = is_coo ? random_below(lines) : line, j = random_below(width);
       if (is_coo) outer->values[count] = (double)i;
       inner->values[count] = (double)j;
-      AT(sums, i, j) += values->values[count] = round(8 * random_float()) / 8;
+      AT(sums, i, j) += values->values[count] = roundf(8 * random_float()) / 8;
     }
     if (!is_coo) outer->values[line + 1] = (double)count;
   }
@@ -116,7 +116,8 @@ VARIANT_TEST(sparse_times_sparse, shapes) {
   CCU_AUTO(ccu_sparse) c = {0};
   if (!expect_ok(ccu_sparse_gemm(stream, &c, a, b))) return;
   expect_close(exported(c, &info), times(left, right), 0);
-  assert_false(ccu_sparse_get_info(a, &a_info) || ccu_sparse_get_info(b, &b_info));
+  assert_ok(ccu_sparse_get_info(a, &a_info));
+  assert_ok(ccu_sparse_get_info(b, &b_info));
   expect(info.format == CCU_SPARSE_CSR &&
          (info.index_type == CCU_DTYPE_I32) ==
              (a_info.index_type == CCU_DTYPE_I32 && b_info.index_type == CCU_DTYPE_I32));

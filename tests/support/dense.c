@@ -92,11 +92,11 @@ dense *random_values(size_t rows, size_t cols) {
 
 static void *element_in(unsigned char *image, const dense *matrix, size_t row, size_t col) {
   const ccu_matrix *view = &matrix->view;
-  const size_t inner = row % view->rows,
+  const size_t member = view->rows ? row / view->rows : 0, inner = row - member * view->rows,
                first = (uintptr_t)view->data.address - (uintptr_t)matrix->whole.device_ptr;
   const size_t index =
       view->order == CCU_ROW_MAJOR ? inner * view->stride + col : inner + col * view->stride;
-  return image + first + (row / view->rows * view->batch_stride + index) * size_of(view->dtype);
+  return image + first + (member * view->batch_stride + index) * size_of(view->dtype);
 }
 
 void store(dense *matrix) {
@@ -205,7 +205,7 @@ dense *times(const dense *a, const dense *b) {
 dense *sum(double alpha, const dense *a, double beta, const dense *b) {
   dense *made = zeros(a->rows, a->cols);
   FOR_ELEMENTS (i, j, made)
-    AT(made, i, j) = alpha * AT(a, i, j) + (beta == 0 ? 0 : beta * AT(b, i, j));
+    AT(made, i, j) = alpha * AT(a, i, j) + (b && beta != 0 ? beta * AT(b, i, j) : 0);
   return made;
 }
 
@@ -221,7 +221,8 @@ dense *triangle_of(const dense *a, ccu_triangle triangle, const dense *other) {
 
 dense *only_triangle(const dense *a, ccu_triangle triangle) {
   dense *made = triangle_of(a, triangle, sum(NAN, a, 0, NULL));
-  for (size_t i = 0; i < a->rows && triangle >= CCU_UNIT_LOWER; i++) AT(made, i, i) = NAN;
+  FOR_ELEMENTS (i, j, made)
+    if (i == j && triangle >= CCU_UNIT_LOWER) AT(made, i, j) = NAN;
   return made;
 }
 
