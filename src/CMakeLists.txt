@@ -12,7 +12,7 @@ endfunction()
 
 ccuda_add_objects(ccuda_runtime core cpu cuda system)
 # A launch is measured in tens of nanoseconds, so its path is one unit, which can be inlined whole.
-set(launch_path error object view history uses launch_shape submit launch buffer graph)
+set(launch_path error object view history uses launch_shape submit launch buffer graph call resource)
 list(TRANSFORM launch_path REPLACE ".+" "core/\\0.c")
 set_source_files_properties(${launch_path} PROPERTIES UNITY_GROUP launch_path)
 set_target_properties(ccuda_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -33,6 +33,7 @@ endif()
 # The math libraries. Their few kernels are plain, so one old target serves every GPU.
 set(math_folders math blas solver sparse)
 ccuda_add_objects(ccuda_math ${math_folders})
+target_compile_options(ccuda_math PRIVATE -fno-plt)
 list(APPEND parts ccuda_math)
 list(TRANSFORM math_folders APPEND "/*.kernel.c" OUTPUT_VARIABLE patterns)
 file(GLOB math_kernels CONFIGURE_DEPENDS ${patterns})

@@ -22,6 +22,17 @@ static void axpy(bool direct) {
   else must(ccu_blas_axpy(stream, VECTOR(floats[2]), small, VECTOR(floats[0])));
 }
 
+/* ccuda then has to make its context current for each call. */
+static void axpy_without_context(bool direct) {
+  static CUcontext taken;
+  if (!direct && !taken) must_vendor(cuCtxPopCurrent(&taken));
+  if (direct && taken) {
+    must_vendor(cuCtxPushCurrent(taken));
+    taken = NULL;
+  }
+  axpy(direct);
+}
+
 static void dot(bool direct) {
   float theirs;
   double ours;
@@ -134,6 +145,8 @@ void blas_duels(void) {
   must_vendor(cublasSetStream(handle, native_stream));
   n = 32;
   duel_small("axpy, 32", axpy);
+  duel_small("axpy, 32, with no context current", axpy_without_context);
+  axpy_without_context(true);
   duel_small("dot to the host, 32", dot);
   duel_small("gemv, 32", gemv);
   duel_small("gemm, 32", gemm);

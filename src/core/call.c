@@ -36,7 +36,8 @@ static ccu_status resolve_uses(const ccu_call *call, const ccu_device_object *de
   return CCU_OK;
 }
 
-static ccu_status submit(ccu_stream handle, const ccu_call *call, ccu_range *ranges) {
+__attribute__((flatten)) static ccu_status submit_call(ccu_stream handle, const ccu_call *call,
+                                                       ccu_range *ranges) {
   if (call->bytes > CCU_MAX_CALL_BYTES)
     return ccu_fail(CCU_ERROR_ARGUMENT, "its arguments have %zu bytes; the limit is %d",
                     call->bytes, CCU_MAX_CALL_BYTES);
@@ -59,9 +60,9 @@ static ccu_status submit(ccu_stream handle, const ccu_call *call, ccu_range *ran
 
 ccu_status ccu_call_submit(ccu_stream stream, const ccu_call *call) {
   ccu_range few[16];
-  if (call->use_count <= CCU_COUNT(few)) return submit(stream, call, few);
+  if (call->use_count <= CCU_COUNT(few)) return submit_call(stream, call, few);
   ccu_range *many = calloc(call->use_count, sizeof *many);
-  const ccu_status status = many ? submit(stream, call, many) : ccu_fail_host_memory();
+  const ccu_status status = many ? submit_call(stream, call, many) : ccu_fail_host_memory();
   free(many);
   return status;
 }

@@ -3,7 +3,7 @@
 #include "core/buffer.h"
 #include "core/stream.h"
 
-static ccu_status add(ccu_stream handle, ccu_attachment attachment, uint64_t *id) {
+static ccu_status add_resource(ccu_stream handle, ccu_attachment attachment, uint64_t *id) {
   ccu_stream_object *stream;
   ccu_buffer_object *buffer;
   CCU_TRY(ccu_stream_find(handle, &stream));
@@ -17,14 +17,14 @@ static ccu_status add(ccu_stream handle, ccu_attachment attachment, uint64_t *id
 ccu_status ccu_resource_add(ccu_stream stream, void *data, ccu_resource_release *release,
                             uint64_t *id) {
   ccu_lock();
-  const ccu_status status =
-      ccu_unlock_with(add(stream, (ccu_attachment){.release = release, .owner = data}, id));
+  const ccu_status status = ccu_unlock_with(
+      add_resource(stream, (ccu_attachment){.release = release, .owner = data}, id));
   if (status) release(data);
   return status;
 }
 
-static ccu_status find(uint64_t id, ccu_resource_release *release, const char *argument,
-                       ccu_buffer_object **found) {
+static ccu_status find_resource(uint64_t id, ccu_resource_release *release, const char *argument,
+                                ccu_buffer_object **found) {
   ccu_buffer_object *buffer = *found = ccu_object_peek(id);
   if (!id) return ccu_fail(CCU_ERROR_HANDLE, "%s is a zero handle", argument);
   if (!buffer && id >> CCU_KIND_SHIFT == CCU_KIND_BUFFER)
@@ -41,7 +41,7 @@ ccu_status ccu_resource_acquire(uint64_t id, ccu_resource_release *release, cons
                                 ccu_resource *resource) {
   ccu_buffer_object *buffer;
   ccu_lock();
-  CCU_TRY_LOCKED(find(id, release, argument, &buffer));
+  CCU_TRY_LOCKED(find_resource(id, release, argument, &buffer));
   ccu_object_pin(&buffer->object);
   *resource = (ccu_resource){buffer->attachment.owner, &buffer->object};
   return ccu_unlock_with(CCU_OK);
@@ -55,7 +55,7 @@ ccu_status ccu_resource_leave(const ccu_resource *resource, ccu_status status) {
 ccu_status ccu_resource_destroy(uint64_t *id, ccu_resource_release *release, const char *argument) {
   ccu_buffer_object *buffer;
   ccu_lock();
-  const ccu_status status = find(*id, release, argument, &buffer);
+  const ccu_status status = find_resource(*id, release, argument, &buffer);
   *id = 0;
   if (status) return ccu_unlock_with(status);
   ccu_object *device = &buffer->object.device->object;

@@ -151,6 +151,7 @@ CCU_DRIVER_TYPES(CCU_DECLARE_TYPE)
   X(cuDeviceCanAccessPeer, , (int *, CUdevice, CUdevice))                                    \
   X(cuDevicePrimaryCtxRetain, , (CUcontext *, CUdevice))                                     \
   X(cuDevicePrimaryCtxRelease, _v2, (CUdevice))                                              \
+  X(cuCtxGetCurrent, , (CUcontext *))                                                        \
   X(cuCtxPushCurrent, _v2, (CUcontext))                                                      \
   X(cuCtxPopCurrent, _v2, (CUcontext *))                                                     \
   X(cuCtxSynchronize, , (void))                                                              \

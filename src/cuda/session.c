@@ -49,9 +49,9 @@ static ccu_status take(ccu_session *session, size_t bytes, bool for_good, void *
   while (rounded < bytes && rounded < KEPT_BYTES) rounded *= 2;
   if (rounded < bytes) rounded = bytes;
   ccu_workspace **link = &session->workspaces;
-  while (*link && ((*link)->bytes < rounded || ((*link)->bytes == rounded && (*link)->use != IDLE)))
-    link = &(*link)->next;
-  if (!*link || (*link)->use != IDLE) {
+  while (*link && ((*link)->bytes < rounded || (*link)->use != IDLE)) link = &(*link)->next;
+  if (!*link) {
+    for (link = &session->workspaces; *link && (*link)->bytes < rounded;) link = &(*link)->next;
     ccu_workspace *made = malloc(sizeof *made);
     if (!made) return ccu_fail_host_memory();
     *made = (ccu_workspace){.bytes = rounded, .next = *link};
@@ -160,7 +160,9 @@ static ccu_status blame(const ccu_session *session, ccu_status status) {
                                                   : status;
 }
 
-ccu_status ccu_gpu_call(ccu_gpu *gpu, CUstream stream, const ccu_call_op *call) {
+static inline __attribute__((always_inline)) ccu_status call_in_context(ccu_gpu *gpu,
+                                                                        CUstream stream,
+                                                                        const ccu_call_op *call) {
   CCU_TRY(ensure_session(call->session, (ccu_session){.gpu = gpu, .stream = stream}));
   ccu_session *session = *call->session;
   ccu_status status = select_handle(session, call->engine->handle_type);
@@ -168,6 +170,16 @@ ccu_status ccu_gpu_call(ccu_gpu *gpu, CUstream stream, const ccu_call_op *call) 
   if (status) status = blame(session, status);
   end_call(session);
   return status;
+}
+
+/* Asking for the thread's context costs less than changing it twice. */
+ccu_status ccu_gpu_call(ccu_gpu *gpu, CUstream stream, const ccu_call_op *call) {
+  CUcontext current;
+  const bool is_current = !ccu_driver.cuCtxGetCurrent(&current) && current == gpu->context;
+  if (!is_current) CCU_TRY(ccu_gpu_check(gpu, ccu_gpu_push(gpu), "cuCtxPushCurrent"));
+  const ccu_status status = call_in_context(gpu, stream, call);
+  if (!is_current) ccu_gpu_pop(CUDA_SUCCESS);
+  return status ? ccu_gpu_explain(gpu, status) : CCU_OK;
 }
 
 void ccu_gpu_close_session(void *gpu, ccu_session *session) {

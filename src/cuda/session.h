@@ -37,7 +37,7 @@ CCU_MUST_CHECK ccu_status ccu_session_keep(ccu_session *session, size_t bytes, v
 __attribute__((cold)) ccu_status ccu_vendor_fail(ccu_status status, int code, const char *text,
                                                  const char *function);
 
-/* For the back end. The first two need the context to be current. */
+/* For the back end. The first needs the context to be current. */
 
 /* Finds or makes the call's session in a graph's list, and readies it before the capture begins. */
 ccu_status ccu_session_join_graph(ccu_gpu *gpu, CUstream stream, const ccu_call_op *call,

@@ -37,7 +37,7 @@ static cusolverEigMode_t job(bool wants_vectors) {
 /* cuSOLVER checks the strides of factors that are left out. */
 #define U args->b.data.address, (int)(args->b.dtype ? (size_t)ccu_leading(&args->b) : args->a.rows)
 #define V args->c.data.address, (int)(args->c.dtype ? (size_t)ccu_leading(&args->c) : args->a.cols)
-#define JACOBI job(args->b.dtype), args->b.cols != args->a.rows, SHAPE(a), AT(a), LIST, U, V
+#define JACOBI job(args->wants_vectors), args->b.cols != args->a.rows, SHAPE(a), AT(a), LIST, U, V
 #define REFLECT                                                                                   \
   CUBLAS_SIDE_LEFT, ccu_cublas_operation(args->transposed), SHAPE(b), (int)args->list.len, AT(a), \
       LIST, AT(b)

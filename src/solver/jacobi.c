@@ -100,7 +100,7 @@ static ccu_status decompose(state *s, const ccu_lapack_args *args, double *zeros
 
   for (column *c = s->columns; c < s->columns + s->n; c++) c->norm = sqrt(dot(c->a, c->a, s->m));
   qsort(s->columns, s->n, sizeof *s->columns, by_falling_norm);
-  if (args->b.dtype) CCU_TRY(store_vectors(s, args));
+  if (args->wants_vectors) CCU_TRY(store_vectors(s, args));
   for (size_t j = 0; j < s->n; j++)
     ccu_set_real(args->a.dtype, args->list.data.address, (int64_t)j, s->columns[j].norm * s->scale);
   return CCU_OK;

@@ -16,7 +16,7 @@ typedef enum ccu_lapack_routine {
   CCU_ORGQR,  /* a, list */
   CCU_ORMQR,  /* a, list, b */
   CCU_GESVD,  /* a, which is not wide; list: the values; b: U or none; c: V' or none */
-  CCU_GESVDJ, /* the same, but c is V, and is there if b is */
+  CCU_GESVDJ, /* the same, but c is V, and both are there */
   CCU_SYEVD,  /* a, list: the values */
 } ccu_lapack_routine;
 

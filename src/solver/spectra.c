@@ -50,7 +50,7 @@ static ccu_status svd_steps(ccu_solve *solve, const void *arguments) {
   return require_convergence(solve);
 }
 
-/* The method gives both factors or neither, and V itself. */
+/* The method gives both factors or neither, and V itself. cuSOLVER needs room for them anyway. */
 static ccu_status jacobi_steps(ccu_solve *solve, const void *arguments) {
   const problem *p = arguments;
   const ccu_matrix wanted_v = ccu_transposed(p->vt);
@@ -58,11 +58,12 @@ static ccu_status jacobi_steps(ccu_solve *solve, const void *arguments) {
   CCU_TRY(copy_finite(solve, p, &a));
   CCU_TRY(ccu_stage(solve, p->u, false, &u));
   CCU_TRY(ccu_stage(solve, wanted_v, false, &v));
-  if (v.dtype && !u.dtype) CCU_TRY(ccu_solve_room(solve, a, &u));
-  if (u.dtype && !v.dtype)
-    CCU_TRY(ccu_solve_room(solve, ccu_submatrix(a, 0, 0, a.cols, a.cols), &v));
-  CCU_TRY(ccu_run_lapack(solve, (ccu_lapack_args){CCU_GESVDJ, .a = a, .b = u, .c = v,
-                                                  .list = p->values, .jacobi = p->jacobi}));
+  const bool wants_vectors = u.dtype || v.dtype;
+  if (!u.dtype) CCU_TRY(ccu_solve_room(solve, a, &u));
+  if (!v.dtype) CCU_TRY(ccu_solve_room(solve, ccu_submatrix(a, 0, 0, a.cols, a.cols), &v));
+  CCU_TRY(ccu_run_lapack(solve, (ccu_lapack_args){CCU_GESVDJ, .wants_vectors = wants_vectors,
+                                                  .a = a, .b = u, .c = v, .list = p->values,
+                                                  .jacobi = p->jacobi}));
   CCU_TRY(ccu_unstage(solve, p->u, u));
   CCU_TRY(ccu_unstage(solve, wanted_v, v));
   int32_t info;

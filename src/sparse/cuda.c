@@ -4,6 +4,7 @@
 #include "sparse/sparse.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 CCU_DEFINE_SYMBOLS(cusparse, CCU_LIBRARY_CUSPARSE, CCU_CUSPARSE_FUNCTIONS, CCU_NO_SYMBOLS);
 
@@ -53,7 +54,18 @@ typedef struct ccu_sparse_native {
     size_t bytes;
     bool is_measured;
   } vector_products[3]; /* plain, transposed, deterministic */
+  struct matrix_product {
+    cusparseDnMatDescr_t b, c;
+    size_t bytes;
+    int64_t layout[8]; /* of the last one; all zero before it is measured */
+  } matrix_product;
 } ccu_sparse_native;
+
+static void forget(struct matrix_product *product) {
+  if (product->b) cusparse.cusparseDestroyDnMat(product->b);
+  if (product->c) cusparse.cusparseDestroyDnMat(product->c);
+  *product = (struct matrix_product){0};
+}
 
 void ccu_sparse_native_free(ccu_sparse_native *native) {
   if (native->matrix) cusparse.cusparseDestroySpMat(native->matrix);
@@ -61,6 +73,7 @@ void ccu_sparse_native_free(ccu_sparse_native *native) {
     if (native->vector_products[i].x) cusparse.cusparseDestroyDnVec(native->vector_products[i].x);
     if (native->vector_products[i].y) cusparse.cusparseDestroyDnVec(native->vector_products[i].y);
   }
+  forget(&native->matrix_product);
   free(native);
 }
 
@@ -89,24 +102,37 @@ static ccu_status spmv(ccu_session *session, const ccu_spmm_args *args, const cc
 }
 
 /* Both are described in the order of c, so a b in the other order is a transposed one. */
-static ccu_status spmm(ccu_session *session, const ccu_spmm_args *args, const ccu_scalar *factors,
-                       cusparseDnMatDescr_t *b, cusparseDnMatDescr_t *c) {
-  const bool flips = args->b.transposed != args->c.transposed;
-  const cusparseOrder_t order = args->c.transposed ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL;
-  const cudaDataType type = ccu_cuda_type(args->c.dtype);
-  const cusparseSpMMAlg_t steady =
-      args->a->info.format == CCU_SPARSE_COO ? CUSPARSE_SPMM_COO_ALG2 : CUSPARSE_SPMM_CSR_ALG3;
-  CCU_TRY(CUSPARSE(CreateDnMat, b, flips ? args->n : args->k, flips ? args->k : args->n, args->b.ld,
-                   args->b.data, type, order));
-  CCU_TRY(CUSPARSE(CreateDnMat, c, args->m, args->n, args->c.ld, args->c.data, type, order));
+static ccu_status spmm(ccu_session *session, const ccu_spmm_args *args, const ccu_scalar *factors) {
+  struct matrix_product *product = &args->a->native->matrix_product;
+  const ccu_dense *b = &args->b, *c = &args->c;
+  const bool flips = b->transposed != c->transposed;
+  const cudaDataType type = ccu_cuda_type(c->dtype);
+  const int64_t layout[CCU_COUNT(product->layout)] = {args->n,
+                                                      args->transposed,
+                                                      flips,
+                                                      c->transposed,
+                                                      b->ld,
+                                                      c->ld,
+                                                      ccu_alignment_of((uintptr_t)b->data),
+                                                      ccu_alignment_of((uintptr_t)c->data)};
 #define SPMM                                                                   \
   session->handle, operation(args->transposed), operation(flips), &factors[0], \
-      args->a->native->matrix, *b, &factors[1], *c, type,                      \
-      args->deterministic ? steady : CUSPARSE_SPMM_ALG_DEFAULT
-  size_t bytes;
+      args->a->native->matrix, product->b, &factors[1], product->c, type,      \
+      CUSPARSE_SPMM_ALG_DEFAULT
+  if (memcmp(layout, product->layout, sizeof layout) == 0) {
+    CCU_TRY(CUSPARSE(DnMatSetValues, product->b, b->data));
+    CCU_TRY(CUSPARSE(DnMatSetValues, product->c, c->data));
+  } else {
+    const cusparseOrder_t order = c->transposed ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL;
+    forget(product);
+    CCU_TRY(CUSPARSE(CreateDnMat, &product->b, flips ? args->n : args->k, flips ? args->k : args->n,
+                     b->ld, b->data, type, order));
+    CCU_TRY(CUSPARSE(CreateDnMat, &product->c, args->m, args->n, c->ld, c->data, type, order));
+    CCU_TRY(CUSPARSE(SpMM_bufferSize, SPMM, &product->bytes));
+    memcpy(product->layout, layout, sizeof layout);
+  }
   void *buffer;
-  CCU_TRY(CUSPARSE(SpMM_bufferSize, SPMM, &bytes));
-  CCU_TRY(ccu_session_scratch(session, bytes, &buffer));
+  CCU_TRY(ccu_session_scratch(session, product->bytes, &buffer));
   return CUSPARSE(SpMM, SPMM, buffer);
 }
 
@@ -116,12 +142,7 @@ static ccu_status multiply(ccu_session *session, const ccu_spmm_args *args) {
   if (!a->native->matrix) CCU_TRY(describe(a, &a->native->matrix));
   const ccu_scalar factors[] = {ccu_scalar_of(args->c.dtype, args->alpha),
                                 ccu_scalar_of(args->c.dtype, args->beta)};
-  if (args->is_dense_vector) return spmv(session, args, factors);
-  cusparseDnMatDescr_t b = NULL, c = NULL;
-  const ccu_status status = spmm(session, args, factors, &b, &c);
-  if (b) cusparse.cusparseDestroyDnMat(b);
-  if (c) cusparse.cusparseDestroyDnMat(c);
-  return status;
+  return args->is_dense_vector ? spmv(session, args, factors) : spmm(session, args, factors);
 }
 
 static ccu_status run_spmm(ccu_session *session, const void *data) {

@@ -19,8 +19,6 @@
   X(CUSPARSE_SPMV_CSR_ALG2, 3)                  \
   X(CUSPARSE_SPMV_COO_ALG2, 4)                  \
   X(CUSPARSE_SPMM_ALG_DEFAULT, 0)               \
-  X(CUSPARSE_SPMM_COO_ALG2, 2)                  \
-  X(CUSPARSE_SPMM_CSR_ALG3, 12)                 \
   X(CUSPARSE_SPGEMM_ALG1, 3)                    \
   X(CUSPARSE_SPGEMM_ALG3, 5)
 
@@ -81,6 +79,7 @@ CCU_CUSPARSE_TYPES(CCU_ABI_TYPE)
   CCU_CUSPARSE(X, DestroyDnVec, cusparseConstDnVecDescr_t)                                         \
   CCU_CUSPARSE(X, CreateDnMat, cusparseDnMatDescr_t *, int64_t, int64_t, int64_t, void *,          \
                cudaDataType, cusparseOrder_t)                                                      \
+  CCU_CUSPARSE(X, DnMatSetValues, cusparseDnMatDescr_t, void *)                                    \
   CCU_CUSPARSE(X, DestroyDnMat, cusparseConstDnMatDescr_t)                                         \
   CCU_CUSPARSE(X, SpMV_bufferSize, CCU_SPMV_PARAMETERS, size_t *)                                  \
   CCU_CUSPARSE(X, SpMV, CCU_SPMV_PARAMETERS, void *)                                               \

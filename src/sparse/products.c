@@ -1,5 +1,6 @@
 /* Products with dense vectors and matrices, and of two sparse matrices. */
 #include "math/sequence.h"
+#include "rows.kernel.h"
 #include "sparse/sparse.h"
 
 #include <ccuda/memory.h>
@@ -16,6 +17,35 @@ __attribute__((cold, noinline)) static ccu_status fail_shapes(const ccu_operands
       "a is %zu x %zu%s, so the output needs %zu rows and the input %zu, with the same columns",
       a->rows, a->cols, transposed ? " and is transposed" : "", m, k);
   return ccu_require(operands, false, rule);
+}
+
+static ccu_slice_u8 bytes_of(const ccu_vector *array) {
+  return (ccu_slice_u8){
+      {array->data.address, array->len * ccu_dtype_size(array->dtype), array->data.buffer}};
+}
+
+/* `c` and `b` span the dense operands. With no entries, it reads no index. */
+static ccu_status multiply_by_rows(ccu_stream stream, const ccu_spmm_args *args, ccu_view c,
+                                   ccu_view b) {
+  const ccu_sparse_info *a = &args->a->info;
+  const ccu_vector *arrays = args->a->arrays;
+  const ccu_row_product product = {.m = args->m,
+                                   .n = args->n,
+                                   .entries = (int64_t)a->entries,
+                                   .b_row = args->b.transposed ? args->b.ld : 1,
+                                   .b_col = args->b.transposed ? 1 : args->b.ld,
+                                   .c_row = args->c.transposed ? args->c.ld : 1,
+                                   .c_col = args->c.transposed ? 1 : args->c.ld,
+                                   .alpha = args->alpha,
+                                   .beta = args->beta,
+                                   .is_coo = a->format == CCU_SPARSE_COO || !a->entries,
+                                   .has_wide_indices = a->index_type == CCU_DTYPE_I64};
+#define LAUNCH(type)                                                                       \
+  ccu_sparse_rows_##type##_launch(                                                         \
+      stream, ccu_launch_for((size_t)(args->m * args->n)), product, (ccu_slice_##type){c}, \
+      bytes_of(&arrays[CCU_OUTER]), bytes_of(&arrays[CCU_INNER]),                          \
+      (ccu_slice_##type){arrays[CCU_VALUES].data}, (ccu_slice_##type){b})
+  return a->value_type == CCU_DTYPE_F64 ? LAUNCH(f64) : LAUNCH(f32);
 }
 
 static ccu_status multiply_acquired(ccu_stream stream, ccu_operands *operands, ccu_sparse handle,
@@ -43,13 +73,13 @@ static ccu_status multiply_acquired(ccu_stream stream, ccu_operands *operands, c
 
   operands->uses[operands->count++] = ccu_resource_use(handle.id, "a", CCU_ACCESS_READ);
   ccu_sparse_list_arrays(args->a, "a", operands->uses + operands->count);
-  CCU_TRY(
-      ccu_call_submit(stream, &(ccu_call){operands->call, &ccu_spmm_cuda, &ccu_spmm_cpu,
-                                          a->entries && c->cols ? args : NULL, sizeof *args,
-                                          operands->uses, operands->count + CCU_SPARSE_ARRAYS}));
-  return a->entries
-             ? CCU_OK
-             : ccu_blame_call(operands->call, ccu_blas_geam(stream, *c, args->beta, *c, 0, *c));
+  const bool by_rows = !a->entries || !c->cols || (args->deterministic && !args->is_dense_vector);
+  const ccu_status status = ccu_call_submit(
+      stream, &(ccu_call){operands->call, &ccu_spmm_cuda, &ccu_spmm_cpu, by_rows ? NULL : args,
+                          sizeof *args, operands->uses, operands->count + CCU_SPARSE_ARRAYS});
+  if (status || !by_rows) return status;
+  return ccu_blame_call(operands->call, multiply_by_rows(stream, args, operands->uses[0].use.view,
+                                                         operands->uses[1].use.view));
 }
 
 static ccu_status multiply(ccu_stream stream, ccu_operands *operands, const ccu_matrix *c,

@@ -16,8 +16,7 @@ typedef struct work {
 
 static ccu_status make_room(work *work, const ccu_sparse_info *info, size_t array) {
   free(work->arrays[array]);
-  work->arrays[array] =
-      calloc(ccu_array_length(info, array) + 1, ccu_dtype_size(ccu_array_type(info, array)));
+  work->arrays[array] = calloc(ccu_array_length(info, array) + 1, sizeof(ccu_scalar));
   return work->arrays[array] ? CCU_OK : ccu_fail_host_memory();
 }
 

@@ -38,8 +38,8 @@ static inline ccu_dtype ccu_array_type(const ccu_sparse_info *info, size_t array
 /* c = alpha a b + beta c, for an `a` with entries and a `c` with elements. */
 typedef struct ccu_spmm_args {
   ccu_sparse_matrix *a;
-  bool transposed; /* of what is stored */
-  bool deterministic;
+  bool transposed;      /* of what is stored */
+  bool deterministic;   /* reaches a back end only with dense vectors */
   bool is_dense_vector; /* both b and c are */
   int64_t m, n, k;
   double alpha, beta;

@@ -108,12 +108,15 @@ static void apply_epilogue(dense *c, const dense *bias, ccu_matmul_activation ac
   }
 }
 
-/* A GPU's GELU has an approximate tanh. */
+/* A GPU's GELU has an approximate tanh, and it may round a batch before it adds the bias. */
 static void check_plan(const variant *v, dense *c, const dense *a, const dense *b,
                        const dense *bias, double tolerance) {
   const ccu_matmul_desc desc = {(ccu_matmul_activation)random_below(3)};
   const ccu_vector bias_view = bias ? vector(bias) : CCU_NO_VECTOR;
   dense *expected = expected_product(c, v->alpha, a, b, v->beta);
+  double largest = 0;
+  FOR_ELEMENTS (i, j, expected) largest = fmax(largest, fabs(AT(expected, i, j)));
+  if (on_gpu() && bias && c->batch > 1) tolerance += largest * epsilon_of(c->view.dtype);
   apply_epilogue(expected, bias, desc.activation);
   CCU_AUTO(ccu_matmul) plan = {0};
   if (ccu_matmul_create(stream, &plan, c->view, a->view, b->view, bias_view, &desc)) {

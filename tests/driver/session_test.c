@@ -57,8 +57,9 @@ TEST(a_stream_binds_once_and_keeps_only_small_workspaces) {
   assert_ok(call(stream, 5000));
   assert_true(seen.had_context && seen.scratch[0] != seen.scratch[1]);
   const ptrdiff_t live = fake.live_objects;
+  const size_t allocations = fake_count("MemAlloc");
   for (size_t bytes = 1; bytes <= 8192; bytes += 1000) assert_ok(call(stream, bytes));
-  assert_int_equal(fake_count("MemAlloc"), 2);
+  assert_int_equal(fake_count("MemAlloc"), allocations);
   assert_ok(call(stream, 65 << 20));
   assert_int_equal(fake.live_objects, live);
   assert_true(seen.created == 1 && seen.bound == 1);

@@ -107,6 +107,23 @@ VARIANT_TEST(csr_times_a_matrix, shapes) { check_product(v, CCU_SPARSE_CSR, fals
 VARIANT_TEST(csc_times_a_matrix, shapes) { check_product(v, CCU_SPARSE_CSC, false); }
 VARIANT_TEST(coo_times_a_matrix, shapes) { check_product(v, CCU_SPARSE_COO, false); }
 
+/* A GPU loads 16 bytes at a time where the columns allow, which the strides may not. */
+TEST(every_pair_of_layouts) {
+  for (unsigned i = 0; i < 512; i++) {
+    const variant v = {i & 64 ? CCU_DTYPE_F64 : CCU_DTYPE_F32,
+                       8,
+                       4 << random_below(6),
+                       12,
+                       {i & 7, i >> 3 & 7},
+                       .flag = i & 128,
+                       .alpha = 1,
+                       .beta = (double)random_below(2),
+                       .tolerance = 1e-5};
+    check_product(&v, i & 256 ? CCU_SPARSE_COO : CCU_SPARSE_CSR, false);
+    end_case();
+  }
+}
+
 VARIANT_TEST(sparse_times_sparse, shapes) {
   dense *left, *right;
   ccu_sparse_info a_info, b_info, info;
@@ -158,7 +175,8 @@ TEST(deterministic_products_repeat_their_bits) {
                               &(ccu_sparse_desc){.deterministic = round < 8}));
       expect_close(fetch(c), times(wholes[which], b), 2e-3);
       if (!first[which]) first[which] = c;
-      expect(round >= 8 || memcmp(c->image, first[which]->image, c->whole.len) == 0);
+      if (round < 8 && memcmp(c->image, first[which]->image, c->whole.len) != 0)
+        complain("matrix %zu by %zu columns has other bits in round %zu", which, n, round);
     }
   }
 }
@@ -202,13 +220,14 @@ int main(void) {
       case_test(sparse_times_sparse),
       case_test(deterministic_products_repeat_their_bits),
       case_test(a_graph_keeps_its_matrix_and_sees_new_values),
+      case_test(a_product_too_large_for_the_fastest_algorithm),
       case_test(csr_times_a_vector),
       case_test(csc_times_a_vector),
       case_test(coo_times_a_vector),
       case_test(csr_times_a_matrix),
       case_test(csc_times_a_matrix),
       case_test(coo_times_a_matrix),
-      case_test(a_product_too_large_for_the_fastest_algorithm),
+      case_test(every_pair_of_layouts),
   };
   return run_device_tests(tests);
 }

@@ -97,6 +97,11 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
   return *context = (CUcontext)(void *)contexts, CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetCurrent(CUcontext *context) {
+  FAKE_CALL(false);
+  return *context = fake_current_context(), CUDA_SUCCESS;
+}
+
 CUresult cuCtxPushCurrent_v2(CUcontext context) {
   FAKE_CALL(false);
   return fake_push_context(context), CUDA_SUCCESS;
