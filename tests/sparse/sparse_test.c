@@ -112,7 +112,7 @@ TEST(every_pair_of_layouts) {
   for (unsigned i = 0; i < 512; i++) {
     const variant v = {i & 64 ? CCU_DTYPE_F64 : CCU_DTYPE_F32,
                        8,
-                       4 << random_below(6),
+                       4u << random_below(6),
                        12,
                        {i & 7, i >> 3 & 7},
                        .flag = i & 128,
