@@ -1,8 +1,9 @@
-# ccuda_add_kernels(TARGET FILES... [ARCH sm_80 sm_90a ...] [OPTIONS -O2 ...])
+# ccuda_add_kernels(TARGET FILES... [CHECK] [ARCH sm_80 sm_90a ...] [OPTIONS -O2 ...])
 #
 # Compiles kernel files, links them into TARGET and lets it include their headers. The kernels get
 # TARGET's include directories and definitions, and -g in a Debug build. ARCH defaults to the
-# variable CCUDA_ARCH, or to sm_80. Call it in the directory that creates TARGET.
+# variable CCUDA_ARCH, or to sm_80. Call it in the directory that creates TARGET. CHECK, or the
+# variable CCUDA_CHECK, builds them for the checker.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
@@ -18,9 +19,12 @@ endfunction()
 # The same, but it leaves linking to the caller and lists the objects in a variable.
 function(ccuda_compile_kernels target objects_variable)
   set(objects)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "ARCH;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "CHECK" "" "ARCH;OPTIONS")
   if(NOT TARGET ${target} OR NOT arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "ccuda_add_kernels needs an existing target and at least one file")
+  endif()
+  if(arg_CHECK OR CCUDA_CHECK)
+    list(APPEND arg_OPTIONS --check)
   endif()
   if(NOT arg_ARCH)
     set(arg_ARCH ${CCUDA_ARCH})

@@ -10,14 +10,14 @@ function(ccuda_add_objects name)
   ccuda_use_strict_warnings(${name})
 endfunction()
 
-ccuda_add_objects(ccuda_runtime core cpu cuda system)
+ccuda_add_objects(ccuda_runtime check core cpu cuda system)
 # A launch is measured in tens of nanoseconds, so its path is one unit, which can be inlined whole.
 set(launch_path error object view history uses launch_shape submit launch buffer graph call resource)
 list(TRANSFORM launch_path REPLACE ".+" "core/\\0.c")
 set_source_files_properties(${launch_path} PROPERTIES UNITY_GROUP launch_path)
 set_target_properties(ccuda_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(ccuda_runtime PRIVATE -fno-plt)
-ccuda_add_objects(ccuda_compiler compiler)
+ccuda_add_objects(ccuda_compiler compiler compiler/check)
 set(parts ccuda_runtime ccuda_compiler)
 
 # The tuned kernels and their host calls. Each file finds its own NAME.kernel.h.
@@ -45,8 +45,9 @@ endif()
 
 # ASan and TSan lose track of the stack when fibers switch, and abandoned fibers leave its shadow
 # poisoned. UBSan still covers these.
+file(GLOB checker check/*.c)
 set_source_files_properties(cpu/scheduler.c cpu/collectives.c cpu/fiber.c cpu/cluster.c
-                            cpu/mbarrier.c cpu/tma.c cpu/wgmma.c system/stack.c
+                            cpu/mbarrier.c cpu/tma.c cpu/wgmma.c system/stack.c ${checker}
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
 
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>")

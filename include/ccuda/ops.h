@@ -4,6 +4,7 @@
 #define CCUDA_OPS_H
 
 #include <ccuda/ops/attention.h>
+#include <ccuda/ops/gemm.h>
 #include <ccuda/ops/rows.h>
 #include <ccuda/ops/sum.h>
 

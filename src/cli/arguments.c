@@ -43,6 +43,7 @@ static bool take(cursor *cursor, const char *option, const char **destination) {
 static bool take_option(cursor *cursor, arguments *parsed) {
   const char *word = *cursor->at, *targets = NULL;
   if (is_switch(cursor, "-g")) parsed->debug = true;
+  else if (is_switch(cursor, "--check")) parsed->check = true;
   else if (is_switch(cursor, "-MD") || is_switch(cursor, "-MMD")) parsed->wants_depfile = true;
   else if (is_switch(cursor, "-MP")) parsed->phony_headers = true;
   else if (strcmp(word, "-O") == 0) parsed->optimization = '1';

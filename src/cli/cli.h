@@ -18,7 +18,7 @@ typedef struct arguments {
   char *const *program_arguments; /* after --, or NULL */
   const char *output, *targets;
   char optimization;
-  bool debug;
+  bool debug, check;
   bool wants_depfile, phony_headers;
   const char *depfile, *depfile_target;
 } arguments;

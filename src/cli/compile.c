@@ -95,7 +95,8 @@ bool compile_kernel(const arguments *arguments, const char *source, const char *
       .optimization = arguments->optimization,
       .debug = arguments->debug,
       .color = isatty(STDERR_FILENO) && !getenv("NO_COLOR"),
-      .cpu_only = cpu_only,
+      .check = arguments->check,
+      .cpu_only = cpu_only || arguments->check,
   };
   ccu_compilation *compiled = ccu_compile(&options);
   if (!compiled) die(EXIT_FAILURE, "out of memory");
@@ -123,7 +124,7 @@ void require_distinct_stems(const word_list *files) {
 
 int compile_command(char *const *argv) {
   const arguments arguments =
-      parse_arguments("compile", argv, " -o --arch -I -D -U -g -MD -MMD -MF -MT -MP ");
+      parse_arguments("compile", argv, " -o --check --arch -I -D -U -g -MD -MMD -MF -MT -MP ");
   for (size_t i = 0; i < arguments.files.count; i++)
     if (!is_kernel_source(arguments.files.items[i]))
       die(EXIT_USAGE, "%s is not a kernel file, whose name ends in .kernel.c or .cu",

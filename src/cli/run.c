@@ -144,11 +144,14 @@ static const char *program_name(const word_list *files) {
 }
 
 int run_command(char *const *argv) {
-  arguments arguments = parse_arguments("run", argv, " -- -o --arch -I -D -U -g -l -L ");
+  arguments arguments = parse_arguments("run", argv, " -- -o --check --arch -I -D -U -g -l -L ");
   const char *name = program_name(&arguments.files);
   char clang[PATH_MAX];
   int clang_major;
   if (!ccu_find_clang(clang, &clang_major)) die(EXIT_FAILURE, "%s", clang);
+  if (arguments.check &&
+      (setenv("CCUDA_BACKEND", "cpu", true) || setenv("CCUDA_CHECK_PRINT", "1", true)))
+    die(EXIT_FAILURE, "out of memory");
   make_build_folder();
   const word_list inputs = compile_kernels(&arguments, clang_major);
   const char *program = arguments.output;

@@ -21,6 +21,7 @@ typedef struct ccu_compile_options {
   size_t flag_count;
   char optimization; /* '0' to '3', 's', or 0 for the default */
   bool debug, color;
+  bool check;    /* instrument the CPU form for the checker */
   bool cpu_only; /* check the source for the targets, but make no PTX */
   bool plugin;   /* make a shared library for loading at run time, and no object or header */
 } ccu_compile_options;

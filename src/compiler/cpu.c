@@ -1,5 +1,6 @@
 /* The CPU form: shared memory moves into the block's arena, and volatile accesses let other threads
  * run. The functions that the edits call are in kernel/cpu.h. */
+#include "compiler/check/check.h"
 #include "compiler/clang.h"
 #include "compiler/frontend.h"
 #include "compiler/generate.h"
@@ -30,7 +31,9 @@ static size_t *lay_out_arena(ccu_ir *ir, ccu_interface *interface) {
     offsets[s] = (offsets[s] + alignment - 1) / alignment * alignment;
     for (size_t k = 0; k < interface->kernel_count; k++)
       if (reaches[k])
-        interface->kernels[k].cpu_shared_bytes = offsets[s] + ccu_symbol_bytes(ir, variable);
+        interface->kernels[k].cpu_shared_bytes =
+            offsets[s] + ccu_symbol_bytes(ir, variable) +
+            (ir->build->options->check ? CCU_CHECK_SHARED_GAP : 0);
   }
   return offsets;
 }
@@ -38,6 +41,8 @@ static size_t *lay_out_arena(ccu_ir *ir, ccu_interface *interface) {
 /* Shared variables are declared thread-local only so that clang asks for each address by a call. */
 static void move_shared_to_arena(ccu_ir *ir, ccu_interface *interface) {
   const size_t *offsets = lay_out_arena(ir, interface);
+  if (ir->build->options->check) ccu_check_list_shared(ir, interface, offsets);
+  if (ir->build->options->debug) ccu_show_shared_to_debugger(ir, offsets);
   CCU_EACH (user, ir->symbols, ir->symbol_count) {
     CCU_EACH (mention, user->mentions, user->mention_count) {
       const char *line = ir->lines[mention->line],
@@ -177,6 +182,7 @@ const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
   }
   ccu_annotations_remove(ir);
   keep_library_names_apart(ir);
+  if (build->options->check) ir = ccu_check_instrument(ir, interface);
   ccu_set_debug_emission(ir, build->options->debug ? "FullDebug" : "NoDebug");
 
   ccu_strings flags = ccu_cpu_flags(build);

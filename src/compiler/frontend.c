@@ -27,11 +27,13 @@ ccu_strings ccu_gpu_flags(ccu_build *build, const ccu_target *target) {
 ccu_strings ccu_cpu_flags(ccu_build *build) {
   const ccu_compile_options *options = build->options;
   ccu_strings flags = {0};
-  ccu_strings_add_all(build, &flags, "-fPIC", "-ffp-contract=fast", "-fstack-clash-protection",
-                      optimization_flag(build, (char)(options->optimization ? options->optimization
-                                                      : options->debug      ? '0'
-                                                                            : '3')),
-                      NULL);
+  ccu_strings_add_all(
+      build, &flags, "-fPIC", "-ffp-contract=fast", "-fstack-clash-protection",
+      optimization_flag(build, (char)(options->check          ? '1'
+                                      : options->optimization ? options->optimization
+                                      : options->debug        ? '0'
+                                                              : '3')),
+      NULL);
   return flags;
 }
 
@@ -156,6 +158,7 @@ ccu_ir *ccu_parse_for_cpu(ccu_build *build, const ccu_target *target, const char
   /* The GPU saturates a float that is too large for its integer. */
   ccu_strings_add_all(build, &flags, "-D__CCUDA_CPU__=1", "-g", "-fno-strict-float-cast-overflow",
                       NULL);
+  if (build->options->check) ccu_strings_add(build, &flags, "-D__CCUDA_CHECK__=1");
 #if defined(__x86_64__)
   ccu_strings_add(build, &flags, "-mlong-double-64");
 #endif

@@ -1,5 +1,7 @@
 #include "compiler/generate.h"
 
+#include "compiler/check/check.h"
+
 #include <string.h>
 
 static void add_string_or_null(ccu_text *text, const char *field, const char *string) {
@@ -61,6 +63,8 @@ static void add_kernel(ccu_text *text, const ccu_kernel *kernel) {
   if (!kernel->cpu_obstacle)
     ccu_text_printf(text, ", " CCU_CPU_ENTRY_PREFIX "%s_%s, %d",
                     kernel->cpu_waits ? "threads" : "loop", name, kernel->cpu_waits);
+  if (text->build->options->check)
+    ccu_text_printf(text, ", .check = &" CCU_CHECK_INFO_PREFIX "%s", name);
   add_string_or_null(text, "cpu_obstacle", kernel->cpu_obstacle);
   add_string_or_null(text, "gpu_obstacle", kernel->gpu_obstacle);
   ccu_text_printf(text, ", .cluster = {%ld, %ld, %ld}", kernel->cluster[0], kernel->cluster[1],
@@ -155,6 +159,9 @@ const char *ccu_generate_launchers(ccu_build *build, const ccu_interface *interf
                     "ccu_cpu_entry " CCU_CPU_ENTRY_PREFIX "loop_%s, " CCU_CPU_ENTRY_PREFIX
                     "threads_%s;\n",
                     kernel->name, kernel->name);
+    if (build->options->check)
+      ccu_text_printf(&text, "extern const ccu_check_info " CCU_CHECK_INFO_PREFIX "%s;\n",
+                      kernel->name);
     add_parameters(&text, kernel);
   }
   add_variables(&text, interface);
@@ -167,6 +174,9 @@ const char *ccu_generate_launchers(ccu_build *build, const ccu_interface *interf
   for (size_t i = 0; i < interface->kernel_count; i++)
     add_launcher(&text, &interface->kernels[i], i);
   add_launcher_list(&text, interface);
+  if (build->options->check)
+    ccu_text_add(&text, "__attribute__((constructor(101))) static void ccu_start(void) { "
+                        "ccu_module_start_checking(); }\n");
   for (size_t i = 0; i < interface->variable_count; i++)
     if (interface->variables[i].is_exported) add_accessor(&text, &interface->variables[i], i);
   return text.data;

@@ -23,6 +23,9 @@ void ccu_widen_copies(ccu_ir *optimized);
 /* sites.c */
 void ccu_number_sites(ccu_ir *ir);
 
+/* debug_shared.c. `offsets` has the place in the arena for each symbol. */
+void ccu_show_shared_to_debugger(ccu_ir *ir, const size_t *offsets);
+
 /* lower.c: the edits that both make. */
 
 /* Makes a definition private to the module, so that it goes if unused and clashes with nothing. */

@@ -55,6 +55,10 @@ size_t ccu_type_bytes(const ccu_ir *ir, ccu_record type) {
   return ccu_record_number(strip(ir, type, false).record, "size") / CHAR_BIT;
 }
 
+size_t ccu_element_bytes(const ccu_ir *ir, ccu_record type) {
+  return ccu_type_bytes(ir, strip(ir, type, true).record);
+}
+
 /* __half2 and __nv_bfloat162 are the only vectors of the compiler's that the host has too. */
 static const char *describe_pair(const ccu_ir *ir, ccu_record vector, ccu_type *type) {
   const char *element = ccu_record_string(

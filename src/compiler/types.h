@@ -36,5 +36,7 @@ const char *ccu_describe_parameter(const ccu_ir *ir, ccu_record type, ccu_parame
 ccu_type ccu_describe_variable(const ccu_ir *ir, ccu_record type);
 
 size_t ccu_type_bytes(const ccu_ir *ir, ccu_record type);
+/* Of an array's innermost element, or else of the type. */
+size_t ccu_element_bytes(const ccu_ir *ir, ccu_record type);
 
 #endif

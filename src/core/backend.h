@@ -103,6 +103,9 @@ typedef struct ccu_op {
     void *graph;
     void *event;
   };
+  /* Only for the checker, and valid only during the call. */
+  const struct ccu_range *ranges;
+  size_t range_count;
 } ccu_op;
 
 /* A graph, in an order in which it could run. It stays in place as long as the back end's form. */
@@ -184,6 +187,9 @@ typedef struct ccu_backend_table {
   ccu_status (*image_variable)(void *context, void *native, const char *name, void **address,
                                size_t *bytes);
 } ccu_backend_table;
+
+/* Whether the program has kernels that were compiled with --check. Set before main. */
+extern atomic_bool ccu_is_checking;
 
 extern const ccu_backend_table ccu_cuda_backend, ccu_cpu_backend;
 

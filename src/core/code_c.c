@@ -2,6 +2,7 @@
 #include "core/code.h"
 
 #include "compiler/compiler.h"
+#include "core/backend.h"
 #include "system/system.h"
 #include "system/toolkit.h"
 
@@ -107,6 +108,7 @@ static ccu_status describe(const ccu_request *request, ccu_key *key) {
   for (size_t i = 0; i < CCU_COUNT(folders); i++)
     ccu_key_add_folder(key, folder,
                        (size_t)snprintf(folder, sizeof folder, "%s%s", headers, folders[i]), NULL);
+  if (ccu_is_checking) ccu_bytes_add_string(&key->bytes, "--check");
   add_path_variable(key, "CPATH");
   add_path_variable(key, "C_INCLUDE_PATH");
   ccu_key_add_request(key, request, NULL);
@@ -160,6 +162,7 @@ static ccu_status set_options(job *job, const ccu_request *request) {
   options->include_folder = job->headers;
   options->targets = source->target ? source->target : job->target;
   options->cpu_only = request->device && request->device->backend == CCU_BACKEND_CPU;
+  options->check = options->cpu_only && ccu_is_checking;
   options->plugin = true;
   options->flags = job->flags;
   snprintf(job->own_flags[0], sizeof *job->own_flags, "-I%s", job->folder);

@@ -11,6 +11,10 @@
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 static ccu_context *contexts;
 
+atomic_bool ccu_is_checking;
+
+void ccu_module_start_checking(void) { ccu_is_checking = true; }
+
 static ccu_status backend_from_environment(ccu_backend *backend) {
   const char *name = getenv("CCUDA_BACKEND");
   if (!name || !*name) return CCU_OK;
@@ -24,6 +28,7 @@ static ccu_status choose_backend(ccu_backend wanted, const ccu_backend_table **b
                                  int *count) {
   if ((unsigned)wanted > CCU_BACKEND_CPU)
     return ccu_fail(CCU_ERROR_ARGUMENT, "backend is %d, which is no ccu_backend", (int)wanted);
+  if (wanted == CCU_BACKEND_DEFAULT && ccu_is_checking) wanted = CCU_BACKEND_CPU;
   if (wanted == CCU_BACKEND_DEFAULT) CCU_TRY(backend_from_environment(&wanted));
   ccu_refuse_forked_children();
   *backend = wanted == CCU_BACKEND_CPU ? &ccu_cpu_backend : &ccu_cuda_backend;

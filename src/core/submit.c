@@ -113,6 +113,13 @@ ccu_status ccu_submit(ccu_stream_object *stream, const ccu_op *op, const ccu_ran
                       size_t range_count) {
   if (CCU_RARELY(stream->capture) && op->kind != CCU_OP_ALLOC && op->kind != CCU_OP_FREE)
     return ccu_unlock_with(ccu_graph_record(stream, op, ranges, range_count));
+  ccu_op described;
+  if (CCU_RARELY(ccu_is_checking)) {
+    described = *op;
+    described.ranges = ranges;
+    described.range_count = range_count;
+    op = &described;
+  }
   ccu_device_object *device = stream->object.device;
   const uint64_t previous = stream->last_ticket;
   const uint64_t ticket = stream->last_ticket = ++device->last_ticket;

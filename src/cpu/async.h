@@ -6,6 +6,7 @@
 #ifndef CCU_CPU_ASYNC_H
 #define CCU_CPU_ASYNC_H
 
+#include "check/checker.h"
 #include "cpu/scheduler.h"
 
 /* In cluster.c. */

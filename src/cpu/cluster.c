@@ -46,6 +46,7 @@ void ccu_cluster_open_if_complete(ccu_cluster *cluster) {
   ccu_scheduler *scheduler = cluster->blocks[0]->scheduler;
   for (unsigned rank = scheduler->cluster_blocks; rank-- > 0;)
     if (!has_arrived(cluster->blocks[rank])) return;
+  CCU_IF_CHECKED(cluster->blocks[0], ccu_check_cluster_open(cluster));
   for (unsigned rank = 0; rank < scheduler->cluster_blocks; rank++)
     for (unsigned w = 0; w < CCU_MAX_WARPS; w++)
       cluster->blocks[rank]->warps[w].at_cluster_barrier = 0;
@@ -62,6 +63,7 @@ void ccu_cluster_arrive(ccu_cpu_block *block, unsigned thread) {
   ccu_resident *resident = ccu_begin_wait(block, thread);
   if (is_at_barrier(resident, thread))
     ccu_thread_fail(resident, thread, "it arrives at the cluster's barrier twice with no wait");
+  CCU_IF_CHECKED(resident, ccu_check_cluster_arrive(resident, thread));
   resident->warps[thread / CCU_WARP_SIZE].at_cluster_barrier |= 1u << thread % CCU_WARP_SIZE;
   resident->cluster->has_arrivals = true;
   ccu_cluster_open_if_complete(resident->cluster);
@@ -69,9 +71,11 @@ void ccu_cluster_arrive(ccu_cpu_block *block, unsigned thread) {
 
 void ccu_cluster_wait(ccu_cpu_block *block, unsigned thread) {
   ccu_resident *resident = ccu_begin_wait(block, thread);
-  if (!is_at_barrier(resident, thread)) return;
-  ccu_fibers_push(&resident->cluster->waiters, resident->scheduler->current);
-  ccu_scheduler_wait(resident->scheduler);
+  if (is_at_barrier(resident, thread)) {
+    ccu_fibers_push(&resident->cluster->waiters, resident->scheduler->current);
+    ccu_scheduler_wait(resident->scheduler);
+  }
+  CCU_IF_CHECKED(resident, ccu_check_cluster_leave(resident, thread));
 }
 
 /* The block to blame is one that keeps the others at the cluster's barrier. */

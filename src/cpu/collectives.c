@@ -35,6 +35,8 @@ static void open_if_complete(ccu_resident *resident, ccu_barrier *barrier) {
   if (!barrier->arrived ||
       barrier->arrived < (barrier->expected ? barrier->expected : resident->live))
     return;
+  CCU_IF_CHECKED(resident,
+                 ccu_check_barrier_open(resident, (unsigned)(barrier - resident->barriers)));
   if (barrier->votes)
     for (ccu_fiber *fiber = barrier->waiters.first; fiber; fiber = fiber->next)
       fiber->result = barrier->votes;
@@ -67,6 +69,7 @@ static unsigned barrier(ccu_cpu_block *block, unsigned thread, unsigned id, unsi
   if (count % CCU_WARP_SIZE)
     ccu_thread_fail(resident, thread, "barrier %u is for %u threads, which is not a multiple of 32",
                     id, count);
+  CCU_IF_CHECKED(resident, ccu_check_barrier_arrive(resident, thread, id, count, wait));
   return arrive(resident, id, count, vote, wait);
 }
 
@@ -75,14 +78,17 @@ void ccu_warpgroup_sync(ccu_resident *resident, unsigned warpgroup) {
 }
 
 /* Completes the operation that `member` waits in, if all its lanes have arrived. */
-static void combine_if_complete(ccu_scheduler *scheduler, ccu_warp *warp,
+static void combine_if_complete(ccu_resident *resident, ccu_warp *warp,
                                 const struct ccu_lane *member) {
+  ccu_scheduler *scheduler = resident->scheduler;
   const unsigned present = member->mask & warp->live;
   if (present & ~warp->waiting) return;
   EACH_LANE(lane, present) {
     if (warp->lanes[lane].mask != member->mask || warp->lanes[lane].combine != member->combine)
       return;
   }
+  CCU_IF_CHECKED(resident, ccu_check_warp_meet(resident, (unsigned)(warp - resident->warps),
+                                               member->mask, present, !member->combine));
   if (member->combine) member->combine(warp->members, present);
   warp->waiting &= ~present;
   /* The warp goes on at once, while its stacks are in the cache. */
@@ -98,6 +104,7 @@ static void collective(ccu_cpu_block *block, unsigned thread, unsigned mask,
   ccu_scheduler *scheduler = resident->scheduler;
   ccu_warp *warp = &resident->warps[thread / CCU_WARP_SIZE];
   const unsigned lane = thread % CCU_WARP_SIZE;
+  CCU_IF_CHECKED(resident, ccu_check_warp_arrive(resident, thread, mask));
   if (!(mask & bit(lane)))
     ccu_scheduler_fail(scheduler, CCU_ERROR_KERNEL, resident, &thread,
                        "the mask of a warp operation leaves out the lane that calls it");
@@ -105,7 +112,7 @@ static void collective(ccu_cpu_block *block, unsigned thread, unsigned mask,
       (struct ccu_lane){.fiber = scheduler->current, .combine = combine, .mask = mask};
   warp->members[lane] = mine;
   warp->waiting |= bit(lane);
-  combine_if_complete(scheduler, warp, &warp->lanes[lane]);
+  combine_if_complete(resident, warp, &warp->lanes[lane]);
   ccu_scheduler_wait(scheduler);
 }
 
@@ -153,11 +160,14 @@ static void fault(ccu_cpu_block *block, unsigned thread, const char *cause) {
 static void commit(ccu_cpu_block *block, unsigned thread, ccu_cpu_group group) {
   (group == CCU_CPU_BULK_GROUP ? ccu_stores_commit
                                : ccu_products_commit)(ccu_begin_wait(block, thread), thread);
+  CCU_IF_CHECKED((ccu_resident *)block, ccu_check_commit((ccu_resident *)block, thread, group));
 }
 
 static void complete(ccu_cpu_block *block, unsigned thread, ccu_cpu_group group, unsigned pending) {
   (group == CCU_CPU_BULK_GROUP ? ccu_stores_complete : ccu_products_complete)(
       ccu_begin_wait(block, thread), thread, pending);
+  CCU_IF_CHECKED((ccu_resident *)block,
+                 ccu_check_complete((ccu_resident *)block, thread, group, pending));
 }
 
 const ccu_cpu_services ccu_cpu_services_table = {
@@ -187,12 +197,12 @@ void ccu_resident_retire(ccu_resident *resident, unsigned thread) {
   for (unsigned id = 0; id < resident->used_barriers; id++)
     open_if_complete(resident, &resident->barriers[id]);
   EACH_LANE(lane, warp->waiting) {
-    if (warp->waiting & bit(lane))
-      combine_if_complete(resident->scheduler, warp, &warp->lanes[lane]);
+    if (warp->waiting & bit(lane)) combine_if_complete(resident, warp, &warp->lanes[lane]);
   }
 }
 
 void ccu_resident_report_deadlock(ccu_resident *resident) {
+  CCU_IF_CHECKED(resident, ccu_check_deadlock(resident));
   char cause[CCU_MESSAGE_BYTES / 2];
   size_t length = (size_t)snprintf(cause, sizeof cause, "deadlock among its %u running threads",
                                    resident->live);

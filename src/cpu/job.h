@@ -13,6 +13,7 @@ typedef struct ccu_job {
   dim3 grid, block;
   dim3 cluster; /* divides the grid; zero for none */
   unsigned dynamic_shared_bytes;
+  struct ccu_checked_launch *check; /* NULL unless the kernel was compiled with --check */
 
   uint64_t blocks, blocks_per_claim;
   _Atomic uint64_t claimed; /* in a launch with clusters, this and the share count those */

@@ -34,6 +34,7 @@ static void settle(ccu_resident *resident, unsigned offset, bool on_demand) {
        on_demand && barrier->bytes && (bytes = ccu_loads_complete_one(resident, offset));)
     barrier->bytes = (barrier->bytes - bytes) & LIMIT;
   if (barrier->bytes) return;
+  CCU_IF_CHECKED(resident, ccu_check_mbarrier_complete(resident, offset));
   barrier->parity ^= 1;
   barrier->missing = barrier->count;
   wake(resident, offset);
@@ -51,8 +52,9 @@ void ccu_mbarrier_init(ccu_cpu_block *block, unsigned thread, void *pointer, uns
   if (!count || count > LIMIT)
     ccu_thread_fail(resident, thread, "an mbarrier's count is %u; it must be 1 to %d", count,
                     LIMIT);
-  *at(resident, offset_of(resident, thread, pointer)) =
-      (mbarrier){.count = count & LIMIT, .missing = count & LIMIT};
+  const unsigned offset = offset_of(resident, thread, pointer);
+  CCU_IF_CHECKED(resident, ccu_check_mbarrier_init(resident, thread, offset));
+  *at(resident, offset) = (mbarrier){.count = count & LIMIT, .missing = count & LIMIT};
 }
 
 void ccu_mbarrier_arrive(ccu_cpu_block *block, unsigned thread, void *pointer, unsigned rank,
@@ -61,7 +63,9 @@ void ccu_mbarrier_arrive(ccu_cpu_block *block, unsigned thread, void *pointer, u
                *owner = ccu_cluster_peer(caller, thread, rank);
   const unsigned offset = offset_of(caller, thread, pointer);
   mbarrier *barrier = at(owner, offset);
+  CCU_IF_CHECKED(caller, ccu_check_mbarrier_use(caller, thread, owner, offset));
   settle(owner, offset, true);
+  CCU_IF_CHECKED(caller, ccu_check_mbarrier_arrive(caller, thread, owner, offset));
   if (count > barrier->missing)
     ccu_thread_fail(
         caller, thread,
@@ -83,12 +87,16 @@ int ccu_mbarrier_test(ccu_cpu_block *block, unsigned thread, void *pointer, unsi
   const mbarrier *barrier = at(resident, offset);
   if (parity > 1)
     ccu_thread_fail(resident, thread, "a phase's parity is %u; it must be 0 or 1", parity);
+  CCU_IF_CHECKED(resident, ccu_check_mbarrier_use(resident, thread, resident, offset));
   if (barrier->parity == parity) settle(resident, offset, true);
-  if (barrier->parity != parity) return true;
-  scheduler->current->result = offset;
-  ccu_fibers_push(wait ? &resident->async.parked : &scheduler->polling, scheduler->current);
-  ccu_scheduler_wait(scheduler);
-  return wait;
+  if (barrier->parity == parity) {
+    scheduler->current->result = offset;
+    ccu_fibers_push(wait ? &resident->async.parked : &scheduler->polling, scheduler->current);
+    ccu_scheduler_wait(scheduler);
+    if (!wait) return false;
+  }
+  CCU_IF_CHECKED(resident, ccu_check_mbarrier_leave(resident, thread, offset));
+  return true;
 }
 
 size_t ccu_mbarriers_describe(const ccu_resident *resident, char *text, size_t room) {

@@ -2,6 +2,7 @@
  * has and kill the process later, so the total is counted here. */
 #include "cpu/machine.h"
 
+#include "check/allocations.h"
 #include "system/system.h"
 
 #include <stdlib.h>
@@ -52,11 +53,13 @@ ccu_status ccu_machine_attach(void *machine, ccu_memory_kind kind, size_t bytes,
   (void)machine;
   if (is_ours(kind) && posix_memalign(host, ALIGNMENT, bytes) != 0) return ccu_fail_host_memory();
   *address = *host;
+  if (ccu_is_checking) ccu_allocation_add(*host, bytes, CCU_ALLOCATION_ATTACHED, true);
   return CCU_OK;
 }
 
 void ccu_machine_detach(void *machine, ccu_memory_kind kind, void *host) {
   (void)machine;
+  if (ccu_is_checking) ccu_allocation_remove(host, CCU_ALLOCATION_ATTACHED);
   if (is_ours(kind)) free(host);
 }
 

@@ -1,6 +1,8 @@
 /* Streams. */
 #include "cpu/machine.h"
 
+#include "check/allocations.h"
+#include "check/checker.h"
 #include "system/system.h"
 
 #include <ccuda/abi/grid.h>
@@ -13,6 +15,7 @@ enum { QUEUE_DEPTH = 1024 }; /* a full queue blocks its caller, as the GPU's doe
 typedef struct task {
   ccu_op op;
   ccu_marker *marker;
+  ccu_scope *scope; /* for the checker, or NULL */
   ccu_cpu_grid grid;
   /* Or the pattern of a fill, or the arguments of a library's call. */
   _Alignas(8) unsigned char params[CCU_MAX_PARAM_BYTES];
@@ -38,7 +41,9 @@ static void run_kernel(ccu_machine *machine, const task *task) {
                  .cluster = op->cluster,
                  .dynamic_shared_bytes = op->shared_bytes};
   if (op->cooperative) pthread_mutex_lock(&machine->cooperating);
-  ccu_pool_run(machine->pool, &job);
+  if (job.kernel->check) ccu_check_launch_begin(&job, task->scope);
+  if (!job.status) ccu_pool_run(machine->pool, &job);
+  if (job.check) ccu_check_launch_end(&job);
   if (op->cooperative) pthread_mutex_unlock(&machine->cooperating);
   if (!job.status) return;
   pthread_mutex_lock(&machine->lock);
@@ -63,6 +68,7 @@ static void run_call(ccu_machine *machine, const ccu_call_op *call) {
 static void run_unlocked(ccu_machine *machine, const task *task) {
   const ccu_op *op = &task->op;
   pthread_mutex_unlock(&machine->lock);
+  if (ccu_is_checking) ccu_check_operation(op, task->scope);
   if (op->kind == CCU_OP_LAUNCH) run_kernel(machine, task);
   else if (op->kind == CCU_OP_FREE) free(op->memory.address);
   else if (op->kind == CCU_OP_FILL) ccu_host_fill(&op->fill);
@@ -88,6 +94,7 @@ static void run(ccu_machine *machine, const task *task) {
     if (!machine->fault) run_unlocked(machine, task);
   }
   ccu_marker_release(task->marker);
+  free(task->scope);
 }
 
 static void *serve(void *argument) {
@@ -113,6 +120,8 @@ static void *serve(void *argument) {
 static ccu_status fill(task *task, ccu_machine *machine, const ccu_op *op) {
   task->op = *op;
   task->marker = NULL;
+  task->scope = NULL;
+  if (ccu_is_checking) CCU_TRY(ccu_scope_create(op, &task->scope));
   if (op->kind == CCU_OP_FREE) machine->queued_frees++;
   if (op->kind == CCU_OP_WAIT) task->marker = ccu_marker_hold(op->event);
   if (op->kind == CCU_OP_RECORD) {
@@ -157,6 +166,8 @@ ccu_status ccu_queue_push(void *machine, void *stream, const ccu_op *op) {
   if (op->kind != CCU_OP_ALLOC) return push(stream, op);
   CCU_TRY(ccu_machine_alloc(machine, op->alloc.bytes, op->alloc.address));
   if (op->alloc.copy) *op->alloc.copy = *op->alloc.address;
+  if (ccu_is_checking)
+    ccu_allocation_add(*op->alloc.address, op->alloc.bytes, CCU_ALLOCATION_POOL, op->alloc.zeroed);
   if (!op->alloc.zeroed) return CCU_OK;
   return push(stream, &(ccu_op){CCU_OP_FILL, .fill = {*op->alloc.address, op->alloc.bytes, "", 1}});
 }

@@ -30,7 +30,7 @@ static _Noreturn void go_home(ccu_scheduler *scheduler) {
 
 void ccu_scheduler_fail(ccu_scheduler *scheduler, ccu_status status, const ccu_resident *resident,
                         const unsigned *thread, const char *cause) {
-  char where[128] = "";
+  char where[CCU_MESSAGE_BYTES / 4] = "";
   int length = 0;
   if (resident) {
     const uint3 index = resident->block.index;
@@ -40,6 +40,7 @@ void ccu_scheduler_fail(ccu_scheduler *scheduler, ccu_status status, const ccu_r
     const dim3 size = scheduler->job->block;
     snprintf(where + length, sizeof where - (size_t)length, ", thread (%u, %u, %u)",
              *thread % size.x, *thread / size.x % size.y, *thread / size.x / size.y);
+    CCU_IF_CHECKED(resident, ccu_check_locate(resident, where, sizeof where));
   }
   set_failure(scheduler->job, status, where, cause);
   go_home(scheduler);
@@ -84,6 +85,7 @@ static ccu_resident *new_resident(ccu_scheduler *scheduler, ccu_cluster *cluster
                                     .cluster = scheduler->cluster_size,
                                     .cluster_rank = rank};
   resident->scheduler = scheduler;
+  resident->check = NULL;
   resident->cluster = cluster;
   resident->async = (struct ccu_async){0};
   return resident;
@@ -95,8 +97,10 @@ static ccu_cluster *spare_cluster(ccu_scheduler *scheduler) {
   ccu_cluster *cluster = ccu_scheduler_alloc(scheduler, sizeof *cluster);
   cluster->next = scheduler->clusters;
   scheduler->clusters = cluster;
-  for (unsigned rank = 0; rank < scheduler->cluster_blocks; rank++)
+  for (unsigned rank = 0; rank < scheduler->cluster_blocks; rank++) {
     cluster->blocks[rank] = new_resident(scheduler, cluster, rank);
+    if (scheduler->job->check) ccu_check_block_create(cluster->blocks[rank]);
+  }
   return cluster;
 }
 
@@ -131,6 +135,7 @@ static void start_cluster(ccu_scheduler *scheduler, ccu_cluster *cluster, uint64
     block->next_thread = (uint3){0};
     block->has_waited = false;
     cluster->blocks[rank]->running = true;
+    CCU_IF_CHECKED(cluster->blocks[rank], ccu_check_block_start(cluster->blocks[rank]));
   }
   cluster->running = scheduler->cluster_blocks;
   scheduler->running_count++;
@@ -162,6 +167,7 @@ static bool has_threads_to_start(ccu_scheduler *scheduler) {
 
 static void end_block(ccu_scheduler *scheduler, ccu_resident *resident) {
   if (resident->block.has_waited) ccu_async_finish(resident);
+  CCU_IF_CHECKED(resident, ccu_check_block_end(resident));
   resident->running = false;
   scheduler->running_count -= --resident->cluster->running == 0;
 }
@@ -234,6 +240,7 @@ static void free_clusters(ccu_cluster *cluster) {
   for (ccu_cluster *next; cluster; cluster = next) {
     for (unsigned rank = 0; rank < CCU_MAX_CLUSTER_BLOCKS && cluster->blocks[rank]; rank++) {
       ccu_async_discard(cluster->blocks[rank]);
+      CCU_IF_CHECKED(cluster->blocks[rank], ccu_check_block_destroy(cluster->blocks[rank]));
       free(cluster->blocks[rank]);
     }
     next = cluster->next;

@@ -41,6 +41,7 @@ typedef struct ccu_scheduler ccu_scheduler;
 typedef struct ccu_resident {
   ccu_cpu_block block;
   ccu_scheduler *scheduler;
+  struct ccu_checked_block *check; /* or NULL */
   bool running;
   struct ccu_cluster *cluster;
   struct ccu_async {

@@ -40,6 +40,20 @@ static void make(const ccu_resident *resident, const transfer *copy, bool is_loa
   }
 }
 
+/* `receiver` is NULL for a store. */
+static void check(ccu_resident *resident, ccu_resident *receiver, const transfer *copy) {
+  for (unsigned piece = 0; piece < copy->bytes; piece += PIECE) {
+    unsigned char *global, *shared = (receiver ? receiver : resident)->block.shared +
+                                     ccu_swizzled(copy->offset + piece, copy->tensor.swizzle);
+    const size_t inside = find_piece(copy, piece, &global);
+    if (inside)
+      ccu_check_copy(resident, copy->thread, receiver, copy->mbarrier, global, inside, !receiver);
+    if (inside || receiver)
+      ccu_check_copy(resident, copy->thread, receiver, copy->mbarrier, shared, PIECE,
+                     receiver != NULL);
+  }
+}
+
 static void append(ccu_resident *resident, transfer **list, const transfer *copy) {
   while (*list) list = &(*list)->next;
   *list = ccu_scheduler_alloc(resident->scheduler, sizeof **list);
@@ -87,7 +101,8 @@ static void describe_bytes(ccu_resident *resident, unsigned thread, const ccu_cp
                     (void *)copy->tensor.address, PIECE);
 }
 
-static void start_load(ccu_resident *receiver, const transfer *copy) {
+static void start_load(ccu_resident *resident, ccu_resident *receiver, const transfer *copy) {
+  CCU_IF_CHECKED(resident, check(resident, receiver, copy));
   for (unsigned piece = 0; piece < copy->bytes; piece += PIECE)
     memset(receiver->block.shared + ccu_swizzled(copy->offset + piece, copy->tensor.swizzle),
            SPOILED, PIECE);
@@ -104,6 +119,7 @@ void ccu_copy_start(ccu_cpu_block *block, unsigned thread, const ccu_cpu_copy *r
                                  request->map ? TILE_ALIGNMENT : PIECE);
   if (!copy.bytes) return;
   if (!request->mbarrier) {
+    CCU_IF_CHECKED(resident, check(resident, NULL, &copy));
     append(resident, &resident->async.stores, &copy);
     return;
   }
@@ -111,7 +127,7 @@ void ccu_copy_start(ccu_cpu_block *block, unsigned thread, const ccu_cpu_copy *r
                                    sizeof(uint64_t), sizeof(uint64_t));
   for (unsigned rest = request->blocks ? request->blocks : 1u << block->cluster_rank; rest;
        rest &= rest - 1)
-    start_load(ccu_cluster_peer(resident, thread, (unsigned)__builtin_ctz(rest)), &copy);
+    start_load(resident, ccu_cluster_peer(resident, thread, (unsigned)__builtin_ctz(rest)), &copy);
 }
 
 unsigned ccu_loads_complete_one(ccu_resident *resident, unsigned mbarrier) {

@@ -71,6 +71,7 @@ static unsigned locate(uint64_t descriptor, bool transposed, unsigned row, unsig
                       swizzle);
 }
 
+/* With no `values`, it only shows the checker what will be read. */
 static void read_shared(ccu_resident *resident, unsigned thread, uint64_t descriptor,
                         bool transposed, format format, unsigned extent, float values[][MAX_N]) {
   const unsigned rows = transposed ? K_BYTES / format.bytes : extent;
@@ -85,7 +86,8 @@ static void read_shared(ccu_resident *resident, unsigned thread, uint64_t descri
         ccu_thread_fail(resident, thread, "a product reads byte %u of shared memory, which has %zu",
                         offset, limit);
       const unsigned char *element = resident->block.shared + offset;
-      for (unsigned i = along / format.bytes, end = i + PIECE / format.bytes; i < end;
+      if (!values) ccu_check_product_read(resident, thread, element, PIECE);
+      for (unsigned i = along / format.bytes, end = i + PIECE / format.bytes; values && i < end;
            i++, element += format.bytes)
         *(transposed ? &values[row][i] : &values[i][row]) = decode(element, format);
     }
@@ -147,6 +149,15 @@ static bool same(const ccu_cpu_wgmma *x, const ccu_cpu_wgmma *y) {
          x->accumulate == y->accumulate;
 }
 
+static void check_start(ccu_resident *resident, unsigned thread, const product *product,
+                        const ccu_cpu_wgmma *op) {
+  ccu_check_product_start(resident, thread, op);
+  if (product->joined) return;
+  if (!op->a_registers)
+    read_shared(resident, thread, op->a, op->a_transposed, format_of(op->type, true), M, NULL);
+  read_shared(resident, thread, op->b, op->b_transposed, format_of(op->type, false), op->n, NULL);
+}
+
 void ccu_product_start(ccu_cpu_block *block, unsigned thread, const ccu_cpu_wgmma *op) {
   ccu_resident *resident = ccu_begin_wait(block, thread);
   warpgroup *group = warpgroup_of(resident, thread);
@@ -161,6 +172,7 @@ void ccu_product_start(ccu_cpu_block *block, unsigned thread, const ccu_cpu_wgmm
   if (!same(&product->common, op))
     ccu_thread_fail(resident, thread,
                     "the threads of a warpgroup give a product different operands");
+  CCU_IF_CHECKED(resident, check_start(resident, thread, product, op));
   product->joined++;
   product->accumulators[me] = op->accumulator;
   if (op->a_registers) memcpy(product->a[me], op->a_registers, sizeof product->a[me]);
@@ -180,6 +192,8 @@ static void drop_first(warpgroup *group) {
 
 void ccu_products_complete(ccu_resident *resident, unsigned thread, unsigned pending) {
   warpgroup *group = warpgroup_of(resident, thread);
+  CCU_IF_CHECKED(resident, ccu_check_barrier_arrive(
+                               resident, thread, CCU_BARRIERS + thread / THREADS, THREADS, true));
   ccu_warpgroup_sync(resident, thread / THREADS);
   while (group->first && group->commits[thread % THREADS] - group->first->group > pending) {
     multiply(resident, thread, group, group->first);

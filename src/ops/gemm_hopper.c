@@ -1,4 +1,5 @@
 /* Planning the sm_90a matrix product, and launching it. */
+#include "core/backend.h"
 #include "gemm_hopper.kernel.h"
 #include "ops/gemm.h"
 
@@ -134,6 +135,7 @@ ccu_status ccu_gemm_on_hopper(const ccu_gemm_call *call, size_t multiprocessors,
     CCU_TRY(ccu_alloc_uninit(call->stream, &parts,
                              part_count * plan.blocks * CCU_HOPPER_GEMM_WARPS *
                                  ccu_gemm_part_words(plan.width->columns)));
+    if (ccu_is_checking) CCU_TRY(ccu_zero(call->stream, parts)); /* tokens are polled unwritten */
   }
   const ccu_launch launch = {.grid = {.x = plan.clusters * plan.blocks},
                              .block = {.x = CCU_HOPPER_GEMM_THREADS},

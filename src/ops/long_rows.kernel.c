@@ -93,11 +93,18 @@ static __forceinline__ float staged_loose(row r, unsigned turn) {
 static __forceinline__ void fetch(row r, unsigned turn) {
   if (has_loose(r)) {
     const unsigned before = (uintptr_t)loose_address(r) % 4;
+#ifdef __CCUDA_CHECK__ /* the bytes before it are another thread's, and are ignored */
+    memcpy(staged_word(r, turn) + before, loose_address(r), r.type);
+#else
     ccu_cp_async_ca_4(staged_word(r, turn), loose_address(r) - before, before + r.type);
+#endif
   }
   UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
     if (has_chunk(r, first_chunk(r), i))
       ccu_cp_async_cg_16(staged(turn, i), chunk_at(r, r.x, first_chunk(r), i));
+#ifdef __CCUDA_CHECK__ /* missing chunks are read, and then ignored */
+    else *staged(turn, i) = (chunk){};
+#endif
   }
   ccu_cp_async_commit();
 }

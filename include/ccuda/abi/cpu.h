@@ -85,6 +85,9 @@ struct ccu_cpu_block {
   int has_waited;
   dim3 cluster; /* its size in blocks; all 1 in a launch without clusters */
   unsigned cluster_rank;
+  /* Only under --check. The site is that of the latest call of a service. */
+  const struct ccu_check_services *checker;
+  unsigned site;
 };
 
 /* Runs the block's threads from `started` on, one after the other, and gives the number of the

@@ -2,7 +2,7 @@
 #ifndef CCUDA_ABI_MODULE_H
 #define CCUDA_ABI_MODULE_H
 
-#include <ccuda/abi/cpu.h>
+#include <ccuda/abi/check.h>
 #include <ccuda/launch.h>
 
 CCU_BEGIN_DECLS
@@ -40,7 +40,8 @@ typedef struct ccu_kernel_info {
   bool cpu_waits;           /* its threads may wait for each other */
   const char *cpu_obstacle; /* why it cannot run there, or NULL */
   const char *gpu_obstacle;
-  ccu_dim3 cluster; /* from __cluster_dims__, or zero */
+  ccu_dim3 cluster;            /* from __cluster_dims__, or zero */
+  const ccu_check_info *check; /* if it was compiled with --check */
 } ccu_kernel_info;
 
 /* A __constant__ or __device__ variable that can change. */
@@ -80,6 +81,9 @@ typedef struct ccu_module_info {
 #define CCU_LAUNCHER_SECTION "ccu_launchers"
 /* A module that is compiled at run time has no launchers, and exports this pointer to its info. */
 #define CCU_PLUGIN_SYMBOL "ccu_plugin_module"
+
+/* An object that was compiled with --check calls this before main. */
+CCU_API void ccu_module_start_checking(void);
 
 CCU_API ccu_status ccu_module_launch(ccu_stream stream, const ccu_launch *launch,
                                      const ccu_module_info *module, size_t kernel, void **args);

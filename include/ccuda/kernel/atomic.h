@@ -42,7 +42,7 @@
   } while (!__atomic_compare_exchange_n(word, &before, after, true, __ATOMIC_SEQ_CST, \
                                         __ATOMIC_SEQ_CST));                           \
   ccu_cpu_poll(before != after);                                                      \
-  return CCU_BITS_AS(T, before)
+  return CCU_BITS_AS(T, CCU_OBSERVED(before, word))
 
 #endif
 

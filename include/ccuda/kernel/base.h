@@ -26,6 +26,7 @@ typedef long ssize_t;
 /* The body of an intrinsic whose two forms are an expression each. */
 #if CCU_GPU
 #define CCU_EITHER(gpu, cpu) (gpu)
+#define CCU_CHECKED(...) ((void)0)
 #else
 #define CCU_EITHER(gpu, cpu) (cpu)
 #include <ccuda/kernel/cpu.h>

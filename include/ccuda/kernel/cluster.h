@@ -60,7 +60,10 @@ CCU_CLUSTER_FUNCTION void ccu_cluster_sync(void) {
 }
 
 /* Like __threadfence, among the blocks of the cluster. */
-CCU_CLUSTER_FUNCTION void ccu_fence_cluster(void) { CCU_PTX_ONLY("fence.acq_rel.cluster;" ::); }
+CCU_CLUSTER_FUNCTION void ccu_fence_cluster(void) {
+  CCU_PTX_ONLY("fence.acq_rel.cluster;" ::);
+  CCU_CHECKED(fence, false);
+}
 
 /* The same place in the shared memory of block `rank`, for loads, stores and atomics. That block
  * must have started and must not end meanwhile, which a ccu_cluster_sync on each side ensures. */

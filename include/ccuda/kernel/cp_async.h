@@ -1,5 +1,5 @@
 /* Copies from global to shared memory that go on while the thread does. Both addresses are aligned
- * to the copy's size. The CPU form copies at once. */
+ * to the copy's size. The CPU form copies at once; --check finds a missing wait. */
 #ifndef CCUDA_KERNEL_CP_ASYNC_H
 #define CCUDA_KERNEL_CP_ASYNC_H
 
@@ -20,11 +20,14 @@ CCU_INTRINSIC void ccu_cpu_cp_async(void *dst, const void *src, unsigned bytes,
                                     unsigned src_bytes) {
   ccu_cpu_check_alignment(dst, bytes, "the destination of cp.async is not aligned to its size");
   if (src_bytes > bytes) ccu_cpu_fault("src_bytes of cp.async is more than its size");
-  if (src_bytes) {
+  if (src_bytes)
     ccu_cpu_check_alignment(src, bytes, "the source of cp.async is not aligned to its size");
-    __builtin_memcpy(dst, src, src_bytes);
-  }
+#ifdef __CCUDA_CHECK__
+  CCU_CHECKED(cp_async, dst, src, bytes, src_bytes);
+#else
+  if (src_bytes) __builtin_memcpy(dst, src, src_bytes);
   __builtin_memset((char *)dst + src_bytes, 0, bytes - src_bytes);
+#endif
 }
 
 #define CCU_CP_ASYNC_BODY(cache, bytes, more) \
@@ -58,11 +61,14 @@ CCU_CP_ASYNC(ccu_cp_async_cg_16, cg, 16)
 /* Makes a group of the thread's copies since its last commit. */
 CCU_NEEDS_SM_80 CCU_INTRINSIC void ccu_cp_async_commit(void) {
   CCU_PTX_ONLY("cp.async.commit_group;" : :);
+  CCU_CHECKED(cp_async_commit);
 }
 
 /* Waits for all of the thread's copies, committed or not. Other threads need a barrier as well. */
 CCU_NEEDS_SM_80 CCU_INTRINSIC void ccu_cp_async_wait_all(void) {
   CCU_PTX_ONLY("cp.async.wait_all;" : :);
+  CCU_CHECKED(cp_async_commit);
+  CCU_CHECKED(cp_async_wait, 0);
 }
 
 /* Waits for all of the thread's groups but the newest `pending`, which is a constant. */
@@ -70,6 +76,7 @@ CCU_NEEDS_SM_80 CCU_INTRINSIC void ccu_cp_async_wait_all(void) {
   do {                                                        \
     ccu_require_sm(80, "ccu_cp_async_wait");                  \
     CCU_PTX_ONLY("cp.async.wait_group %0;" : : "n"(pending)); \
+    CCU_CHECKED(cp_async_wait, pending);                      \
   } while (0)
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef CCUDA_KERNEL_CPU_H
 #define CCUDA_KERNEL_CPU_H
 
-#include <ccuda/abi/cpu.h>
+#include <ccuda/abi/check.h>
 
 static _Thread_local uint3 threadIdx, blockIdx;
 static _Thread_local dim3 blockDim, gridDim;
@@ -22,6 +22,22 @@ static _Thread_local unsigned ccu_cpu_site; /* which calls the thread is in, for
 CCU_CPU_HOOK void *ccu_cpu_static_shared(unsigned offset) { return ccu_cpu_arena + offset; }
 CCU_CPU_HOOK void *ccu_cpu_dynamic_shared(void) { return ccu_cpu_dynamic_arena; }
 CCU_CPU_HOOK void ccu_cpu_move_site(unsigned distance) { ccu_cpu_site += distance; }
+
+/* Calls one of the checker's services, under --check. */
+#ifdef __CCUDA_CHECK__
+#define CCU_CHECKED_AS(thread, service, ...) \
+  ccu_cpu_current->checker->service(ccu_cpu_current, thread __VA_OPT__(, ) __VA_ARGS__)
+/* Gives an atomic's result. The call is left only where that is used, and the compiler replaces it.
+ */
+__attribute__((const)) uint64_t ccu_checker_result(uint64_t value, const void *address,
+                                                   unsigned bytes);
+#define CCU_OBSERVED(value, address) \
+  (typeof(value))ccu_checker_result(value, address, sizeof(value))
+#else
+#define CCU_OBSERVED(value, address) (value)
+#define CCU_CHECKED_AS(...) ((void)0)
+#endif
+#define CCU_CHECKED(...) CCU_CHECKED_AS(ccu_cpu_thread, __VA_ARGS__)
 
 /* A kernel that reaches this has no CPU form. */
 void ccu_cpu_inline_ptx(void);

@@ -19,7 +19,7 @@ CCU_INTRINSIC unsigned ccu_cpu_start_thread(ccu_cpu_block *block) {
   return ccu_cpu_thread = block->started++;
 }
 
-#ifdef __OPTIMIZE__
+#if defined(__OPTIMIZE__) && !defined(__CCUDA_CHECK__)
 #define CCU_CPU_INLINED [[clang::always_inline]]
 #else
 #define CCU_CPU_INLINED

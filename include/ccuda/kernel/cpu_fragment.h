@@ -91,6 +91,9 @@ CCU_CPU_HELPER void ccu_cpu_combine_transfer(void *const *members, unsigned pres
       const ccu_position at = ccu_cpu_shift(first, move.fragment.form, lane);
       const size_t index = move.is_column_major ? at.column * move.stride + at.row
                                                 : at.row * move.stride + at.column;
+      if (index * bits % 8 == 0)
+        CCU_CHECKED_AS(ccu_cpu_thread / warpSize * warpSize + lane, touch,
+                       (char *)move.matrix + index * bits / 8, (bits + 7) / 8, move.is_store);
       if (move.is_store)
         ccu_element_set(move.matrix, index, bits, ccu_element_get(registers, i, bits));
       else ccu_element_set(registers, i, bits, ccu_element_get(move.matrix, index, bits));

@@ -57,6 +57,7 @@ CCU_INTRINSIC void ccu_cpu_move_matrices(ccu_cpu_matrix_move *mine, uint32_t row
     mine->row = ccu_shared_pointer(row);
     ccu_cpu_check_alignment(mine->row, 16,
                             "a row of ldmatrix or stmatrix is not aligned to 16 bytes");
+    CCU_CHECKED(touch, mine->row, 16, mine->is_store);
   }
   ccu_cpu_collective(CCU_FULL_MASK, ccu_cpu_combine_move, mine);
 }

@@ -11,3 +11,6 @@
 #include <ccuda/kernel/cpu_entry.h>
 #include <ccuda/kernel/cpu_half.h>
 #endif
+#ifdef __CCUDA_CHECK__
+#include <ccuda/kernel/cpu_check.h>
+#endif

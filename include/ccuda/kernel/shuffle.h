@@ -30,7 +30,7 @@ CCU_SHUFFLE_WORDS(bfly, false)
 
 typedef struct ccu_cpu_shuffle {
   uint64_t value, result;
-  unsigned source;
+  unsigned from_lane;
 } ccu_cpu_shuffle;
 
 /* Reading an absent lane is undefined on the GPU; here it gives 0. */
@@ -39,7 +39,7 @@ static inline __attribute__((nodebug, unused)) void ccu_cpu_combine_shuffle(void
   CCU_EACH_LANE(lane, present) {
     ccu_cpu_shuffle *mine = members[lane];
     mine->result =
-        present >> mine->source & 1 ? ((ccu_cpu_shuffle *)members[mine->source])->value : 0;
+        present >> mine->from_lane & 1 ? ((ccu_cpu_shuffle *)members[mine->from_lane])->value : 0;
   }
 }
 
@@ -54,6 +54,7 @@ static inline __attribute__((nodebug, unused)) void ccu_cpu_combine_shuffle(void
     ccu_cpu_shuffle mine = {                                                                      \
         value, 0, (unsigned)((is_up ? wanted >= first : wanted <= last) ? wanted : lane)};        \
     ccu_cpu_collective(mask, ccu_cpu_combine_shuffle, &mine);                                     \
+    CCU_CHECKED(shuffled, mine.from_lane);                                                        \
     return mine.result;                                                                           \
   }                                                                                               \
   CCU_INTRINSIC unsigned ccu_shuffle_##mode(unsigned mask, unsigned value, int from, int width) { \

@@ -35,8 +35,11 @@ CCU_INTRINSIC void __syncwarp(void) { __syncwarp(CCU_FULL_MASK); }
 #define CCU_FENCE(name, scope) \
   CCU_INTRINSIC void name(void) { __asm__ volatile("membar." scope ";" ::: "memory"); }
 #else
-#define CCU_FENCE(name, scope) \
-  CCU_INTRINSIC void name(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+#define CCU_FENCE(name, scope)               \
+  CCU_INTRINSIC void name(void) {            \
+    __atomic_thread_fence(__ATOMIC_SEQ_CST); \
+    CCU_CHECKED(fence, *scope == 'c');       \
+  }
 #endif
 CCU_FENCE(__threadfence_block, "cta")
 CCU_FENCE(__threadfence, "gl")

@@ -1,0 +1,24 @@
+/* The functions that the compiler adds calls to under --check. */
+#ifndef CCUDA_KERNEL_CPU_CHECK_H
+#define CCUDA_KERNEL_CPU_CHECK_H
+
+#include <ccuda/kernel/base.h>
+
+CCU_CPU_HOOK void *ccu_checker_access(void *address, const void *origin, size_t bytes,
+                                      unsigned site) {
+  return CCU_CHECKED(access, address, origin, bytes, site);
+}
+CCU_CPU_HOOK void ccu_checker_observe(const void *address, unsigned site) {
+  CCU_CHECKED(observe, address, site);
+}
+CCU_CPU_HOOK void ccu_checker_at(unsigned site) { ccu_cpu_current->site = site; }
+CCU_CPU_HOOK void ccu_checker_fence(void) { CCU_CHECKED(fence, 0); }
+CCU_CPU_HOOK void ccu_checker_overflow_local(void) { CCU_CHECKED(overflow_local); }
+CCU_CPU_HOOK void *ccu_checker_malloc(size_t bytes) { return CCU_CHECKED(allocate, bytes); }
+CCU_CPU_HOOK void ccu_checker_free(void *pointer) { CCU_CHECKED(release, pointer); }
+CCU_CPU_HOOK void *ccu_checker_static_shared(unsigned offset) {
+  return ccu_cpu_static_shared(offset);
+}
+CCU_CPU_HOOK void *ccu_checker_dynamic_shared(void) { return ccu_cpu_dynamic_shared(); }
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef CCU_COMPILER_CHECK_HOOKS_H
+#define CCU_COMPILER_CHECK_HOOKS_H
+
+#include "compiler/check/tables.h"
+
+/* Turns the sanitizers' calls into those of kernel/cpu_check.h, and adds them for copies, atomics,
+ * fences and calls of the back end. Locals matter only where the file `has_products`. */
+void ccu_add_hooks(ccu_site_table *sites, ccu_body *body, bool has_products);
+
+#endif
