@@ -162,7 +162,9 @@ void ccu_start_ptx(ccu_ir *ir, const ccu_interface *interface, const ccu_target 
   ccu_set_debug_emission(ir, build->options->debug ? "DebugDirectivesOnly" : "NoDebug");
 
   build->background_makes_ir = ccu_may_have_wide_copies(ir);
-  if (build->background_makes_ir) ccu_strings_add(build, &flags, "-emit-llvm");
+  /* Where names are discarded, those in libdevice's functions are printed with duplicates. */
+  if (build->background_makes_ir)
+    ccu_strings_add_all(build, &flags, "-emit-llvm", "-fno-discard-value-names", NULL);
   ccu_strings_add(build, &flags, ccu_build_write(build, "gpu.ll", ccu_ir_print(ir)));
   ccu_clang_start(build, &flags);
 }
