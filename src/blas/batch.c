@@ -203,8 +203,11 @@ ccu_status ccu_blas_batch_create(ccu_stream stream, ccu_blas_batch *handle,
   ccu_status status = build(stream, batch, products, count);
   if (status) release(batch);
   else status = ccu_resource_add(stream, batch, release, &handle->id);
-  if (!status) batch->uses[0] = ccu_resource_use(handle->id, "batch", CCU_ACCESS_READ);
-  return ccu_blame_call(__func__, status);
+  CCU_TRY(ccu_blame_call(__func__, status));
+  ccu_resource resource; /* since another thread may be closing the device */
+  CCU_TRY(ccu_resource_acquire(handle->id, release, "batch", &resource));
+  ((ccu_batch *)resource.data)->uses[0] = ccu_resource_use(handle->id, "batch", CCU_ACCESS_READ);
+  return ccu_resource_leave(&resource, CCU_OK);
 }
 
 ccu_status ccu_blas_batch_run(ccu_stream stream, ccu_blas_batch handle) {

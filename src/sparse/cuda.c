@@ -224,12 +224,15 @@ static ccu_status compute(const ccu_session *session, const ccu_spgemm_args *arg
 static ccu_status count(const ccu_session *session, const ccu_spgemm_args *args,
                         ccu_spgemm_work *work) {
   static const float fractions[] = {0, 0.1f, 0.01f, 0.001f};
-  ccu_status status = CCU_ERROR_OUT_OF_MEMORY;
-  for (size_t i = 0; i < CCU_COUNT(fractions) && status == CCU_ERROR_OUT_OF_MEMORY; i++) {
+  const float *fraction = fractions;
+  for (; fraction < fractions + CCU_COUNT(fractions) - 1; fraction++) {
+    ccu_status status;
+    CCU_QUIETLY(status = compute(session, args, work, *fraction));
+    if (!status) return CCU_OK;
     clear(session, work);
-    status = compute(session, args, work, fractions[i]);
+    if (status != CCU_ERROR_OUT_OF_MEMORY) break;
   }
-  return status;
+  return compute(session, args, work, *fraction); /* now with its error recorded */
 }
 
 static ccu_status copy_out(const ccu_session *session, const ccu_sparse_matrix *c,

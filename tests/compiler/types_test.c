@@ -32,8 +32,8 @@ static int check(const char *compiler, const char *standard, const char *flag,
       statement);
   write_file("host.c", source);
   return run(compiler, "-x", standard[6] == '+' ? "c++" : "c", standard, flag, "-Wall", "-Wextra",
-             "-Wconversion", "-Wno-unused-parameter", "-c", "host.c", "-I" SOURCE_FOLDER "/include",
-             "-I" SOURCE_FOLDER "/include/ccuda/compat");
+             "-Wconversion", "-Wno-unused-parameter", "-c", "host.c", "-includeccuda/blas.h",
+             "-I" SOURCE_FOLDER "/include", "-I" SOURCE_FOLDER "/include/ccuda/compat");
 }
 
 static const char *const languages[][2] = {{"gcc", "-std=c11"}, {"g++", "-std=c++11"}};
@@ -41,13 +41,15 @@ static const char *const languages[][2] = {{"gcc", "-std=c11"}, {"g++", "-std=c+
 TEST(right_calls_compile_without_a_warning_in_c_and_cplusplus) {
   compile_kernels();
   for (size_t i = 0; i < COUNT(languages); i++) {
-    assert_succeeds(check(languages[i][0], languages[i][1], "-pedantic",
-                          "return k_launch(s, l, 1, ccu_subslice(f32, 1, 2), u64, u8) || "
-                          "step_launch(s, l, bodies, world, pairs, __float2half(2)) ||\n"
-                          "  ccu_upload(s, f64, doubles, 1) || ccu_download(s, (void *)doubles, "
-                          "f32, 1) || ccu_upload(s, u8, \"text\", 4) ||\n"
-                          "  ccu_alloc(s, &bodies, 2) || ccu_cast(&u8, bodies) || ccu_copy(s, f32, "
-                          "f32, 0) || ccu_free(&bodies) || ccu_reads(f32).access"));
+    assert_succeeds(check(
+        languages[i][0], languages[i][1], "-pedantic",
+        "return k_launch(s, l, 1, ccu_subslice(f32, 1, 2), u64, u8) || "
+        "step_launch(s, l, bodies, world, pairs, __float2half(2)) ||\n"
+        "  ccu_upload(s, f64, doubles, 1) || ccu_download(s, (void *)doubles, "
+        "f32, 1) || ccu_upload(s, u8, \"text\", 4) ||\n"
+        "  ccu_alloc(s, &bodies, 2) || ccu_cast(&u8, bodies) || ccu_copy(s, f32, "
+        "f32, 0) || ccu_free(&bodies) || ccu_reads(f32).access ||\n"
+        "  ccu_blas_gemv(s, ccu_vector_of(f32), 1, ccu_row_major(f32, 2, 2), CCU_NO_VECTOR, 0)"));
     assert_string_equal(output, "");
   }
 }
@@ -62,6 +64,7 @@ TEST(wrong_types_and_counts_do_not_compile) {
       "return ccu_upload(s, f32, doubles, 1)",
       "return ccu_download(s, doubles, u64, 1)",
       "return ccu_copy(s, u64, i64, 1)",
+      "return ccu_blas_scal(s, ccu_vector_of(u64), 2)",
   };
   compile_kernels();
   for (size_t i = 0; i < COUNT(languages); i++)
