@@ -29,16 +29,18 @@ ccu_status ccu_add_product(ccu_operands *operands, const ccu_matrix *c, const cc
 void ccu_describe_product(ccu_blas_args *args, const ccu_matrix *c, double alpha,
                           const ccu_matrix *a, const ccu_matrix *b, double beta) {
   const bool flip = ccu_is_row_major(c);
-  *args = (ccu_blas_args){CCU_GEMM,
-                          .m = (int64_t)ccu_line_length(c),
-                          .n = (int64_t)ccu_line_count(c),
-                          .k = (int64_t)a->cols,
-                          .batch = (int64_t)ccu_batch_count(c),
-                          .alpha = alpha,
-                          .beta = beta,
-                          .c = ccu_dense_matrix(c, flip),
-                          .a = ccu_dense_matrix(flip ? b : a, flip),
-                          .b = ccu_dense_matrix(flip ? a : b, flip)};
+  /* Member by member, since clearing the struct first would take as long as the checks. */
+  args->routine = CCU_GEMM;
+  args->upper = args->unit = args->right = args->to_host = false;
+  args->m = (int64_t)ccu_line_length(c);
+  args->n = (int64_t)ccu_line_count(c);
+  args->k = (int64_t)a->cols;
+  args->batch = (int64_t)ccu_batch_count(c);
+  args->alpha = alpha;
+  args->beta = beta;
+  args->c = ccu_dense_matrix(c, flip);
+  args->a = ccu_dense_matrix(flip ? b : a, flip);
+  args->b = ccu_dense_matrix(flip ? a : b, flip);
 }
 
 ccu_status ccu_blas_gemm(ccu_stream stream, ccu_matrix c, double alpha, ccu_matrix a, ccu_matrix b,

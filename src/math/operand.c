@@ -119,18 +119,21 @@ static inline bool spans_meet(const ccu_use *a, const ccu_use *b) {
          b_start < a_start + a->view.len * a->element_size;
 }
 
-/* `shape` is a footprint counted in elements. */
+/* The operand's footprint has been set, but counts elements. Copying it would stall the processor.
+ */
 static inline ccu_status add(ccu_operands *operands, const char *name, const ccu_view *data,
-                             size_t size, ccu_footprint shape, ccu_access access) {
-  const size_t index = operands->count, span = span_of(&shape);
+                             size_t size, ccu_access access) {
+  const size_t index = operands->count;
+  ccu_footprint *footprint = &operands->footprints[index];
+  const size_t span = span_of(footprint);
   ccu_use *use = &operands->uses[index].use;
   operands->uses[index].name = name;
   *use = (ccu_use){{data->address, span, data->buffer}, size, access};
-  if (span > data->len) return fail_span(operands, &shape, data->len);
-  ccu_footprint *footprint = &operands->footprints[index];
-  *footprint =
-      (ccu_footprint){(uintptr_t)data->address, shape.width * size, shape.lines,
-                      shape.pitch * size,       shape.copies,       shape.copy_pitch * size};
+  if (span > data->len) return fail_span(operands, footprint, data->len);
+  footprint->start = (uintptr_t)data->address;
+  footprint->width *= size;
+  footprint->pitch *= size;
+  footprint->copy_pitch *= size;
   for (size_t other = 0; other < index; other++) {
     const ccu_use *earlier = &operands->uses[other].use;
     if ((access == CCU_ACCESS_WRITE || earlier->access == CCU_ACCESS_WRITE) &&
@@ -150,11 +153,11 @@ ccu_status ccu_add_vector(ccu_operands *operands, const char *name, const ccu_ve
   operands->matrices[operands->count] = NULL;
   operands->vectors[operands->count] = vector;
   const bool is_dense = vector->stride == 1;
-  const ccu_footprint shape = {.width = is_dense ? vector->len : 1,
-                               .lines = is_dense ? 1 : vector->len,
-                               .pitch = vector->stride,
-                               .copies = 1};
-  return add(operands, name, &vector->data, ccu_dtype_size(vector->dtype), shape, access);
+  operands->footprints[operands->count] = (ccu_footprint){.width = is_dense ? vector->len : 1,
+                                                          .lines = is_dense ? 1 : vector->len,
+                                                          .pitch = vector->stride,
+                                                          .copies = 1};
+  return add(operands, name, &vector->data, ccu_dtype_size(vector->dtype), access);
 }
 
 ccu_status ccu_add_dense_vector(ccu_operands *operands, const char *name, const ccu_vector *vector,
@@ -188,12 +191,13 @@ ccu_status ccu_add_matrix(ccu_operands *operands, const char *name, const ccu_ma
     return ccu_fail(CCU_ERROR_ARGUMENT, "%s is a batch, which this call does not take", name);
   const size_t index = operands->count, copies = ccu_batch_count(matrix);
   operands->matrices[index] = matrix;
-  const ccu_footprint shape = {.width = ccu_line_length(matrix),
-                               .lines = ccu_line_count(matrix),
-                               .pitch = (size_t)ccu_leading(matrix),
-                               .copies = copies,
-                               .copy_pitch = copies > 1 ? matrix->batch_stride : 0};
-  CCU_TRY(add(operands, name, &matrix->data, ccu_dtype_size(matrix->dtype), shape, access));
+  operands->footprints[index] =
+      (ccu_footprint){.width = ccu_line_length(matrix),
+                      .lines = ccu_line_count(matrix),
+                      .pitch = (size_t)ccu_leading(matrix),
+                      .copies = copies,
+                      .copy_pitch = copies > 1 ? matrix->batch_stride : 0};
+  CCU_TRY(add(operands, name, &matrix->data, ccu_dtype_size(matrix->dtype), access));
   if (copies < 2 || access != CCU_ACCESS_WRITE || !ccu_copies_meet(&operands->footprints[index]))
     return CCU_OK;
   return ccu_fail(CCU_ERROR_ARGUMENT, "%s, which overlap at a batch stride of %zu",

@@ -33,13 +33,6 @@ void ccu_sparse_release(void *data) {
   free(matrix);
 }
 
-void ccu_sparse_list_arrays(const ccu_sparse_matrix *matrix, const char *name,
-                            ccu_named_use *uses) {
-  for (size_t i = 0; i < CCU_SPARSE_ARRAYS; i++)
-    uses[i] = (ccu_named_use){
-        name, {matrix->arrays[i].data, ccu_dtype_size(matrix->arrays[i].dtype), CCU_ACCESS_READ}};
-}
-
 /* The array must suit a matrix like this. */
 static ccu_status add_array(ccu_operands *operands, const ccu_sparse_info *info, size_t array,
                             const ccu_vector *vector, ccu_access access) {

@@ -6,8 +6,6 @@
 #include <ccuda/memory.h>
 #include <stdio.h>
 
-_Static_assert(2 + CCU_SPARSE_ARRAYS + 1 <= CCU_MAX_OPERANDS, "a product's uses fit");
-
 __attribute__((cold, noinline)) static ccu_status fail_shapes(const ccu_operands *operands,
                                                               const ccu_sparse_info *a, size_t m,
                                                               size_t k, bool transposed) {
@@ -71,12 +69,13 @@ static ccu_status multiply_acquired(ccu_stream stream, ccu_operands *operands, c
   args->is_dense_vector = c->cols == 1 && (!args->b.transposed || args->b.ld == 1) &&
                           (!args->c.transposed || args->c.ld == 1);
 
+  /* The indices never change, and last as long as the matrix. */
   operands->uses[operands->count++] = ccu_resource_use(handle.id, "a", CCU_ACCESS_READ);
-  ccu_sparse_list_arrays(args->a, "a", operands->uses + operands->count);
+  operands->uses[operands->count++] = ccu_array_use(args->a, CCU_VALUES, "a", CCU_ACCESS_READ);
   const bool by_rows = !a->entries || !c->cols || (args->deterministic && !args->is_dense_vector);
   const ccu_status status = ccu_call_submit(
       stream, &(ccu_call){operands->call, &ccu_spmm_cuda, &ccu_spmm_cpu, by_rows ? NULL : args,
-                          sizeof *args, operands->uses, operands->count + CCU_SPARSE_ARRAYS});
+                          sizeof *args, operands->uses, operands->count});
   if (status || !by_rows) return status;
   return ccu_blame_call(operands->call, multiply_by_rows(stream, args, operands->uses[0].use.view,
                                                          operands->uses[1].use.view));
@@ -87,7 +86,10 @@ static ccu_status multiply(ccu_stream stream, ccu_operands *operands, const ccu_
                            const ccu_sparse_desc *desc) {
   ccu_resource resource;
   CCU_TRY(ccu_resource_acquire(a.id, ccu_sparse_release, "a", &resource));
-  ccu_spmm_args args = {resource.data, .alpha = alpha, .beta = beta};
+  ccu_spmm_args args;
+  args.a = resource.data;
+  args.alpha = alpha;
+  args.beta = beta;
   return ccu_resource_leave(
       &resource,
       multiply_acquired(stream, operands, a, c, b, desc ? *desc : (ccu_sparse_desc){0}, &args));
@@ -113,14 +115,14 @@ ccu_status ccu_sparse_mm(ccu_stream stream, ccu_matrix c, double alpha, ccu_spar
 }
 
 static ccu_status run_phase(ccu_stream stream, const ccu_spgemm_args *args) {
-  ccu_named_use uses[3][CCU_SPARSE_ARRAYS];
-  ccu_sparse_list_arrays(args->a, "a", uses[0]);
-  ccu_sparse_list_arrays(args->b, "b", uses[1]);
-  ccu_sparse_list_arrays(args->c, "c", uses[2]);
-  for (size_t i = 0; i < CCU_SPARSE_ARRAYS; i++) uses[2][i].use.access = CCU_ACCESS_WRITE;
+  ccu_named_use uses[3 * CCU_SPARSE_ARRAYS];
+  for (size_t i = 0; i < CCU_SPARSE_ARRAYS; i++) {
+    uses[3 * i] = ccu_array_use(args->a, i, "a", CCU_ACCESS_READ);
+    uses[3 * i + 1] = ccu_array_use(args->b, i, "b", CCU_ACCESS_READ);
+    uses[3 * i + 2] = ccu_array_use(args->c, i, "c", CCU_ACCESS_WRITE);
+  }
   return ccu_call_submit(stream, &(ccu_call){"ccu_sparse_gemm", &ccu_spgemm_cuda, &ccu_spgemm_cpu,
-                                             args, sizeof *args, (const ccu_named_use *)uses,
-                                             sizeof uses / sizeof **uses, true});
+                                             args, sizeof *args, uses, CCU_COUNT(uses), true});
 }
 
 static ccu_status alloc_entries(ccu_stream stream, ccu_sparse_matrix *c) {

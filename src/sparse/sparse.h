@@ -35,6 +35,12 @@ static inline ccu_dtype ccu_array_type(const ccu_sparse_info *info, size_t array
   return array == CCU_VALUES ? info->value_type : info->index_type;
 }
 
+static inline ccu_named_use ccu_array_use(const ccu_sparse_matrix *matrix, size_t array,
+                                          const char *name, ccu_access access) {
+  return (ccu_named_use){
+      name, {matrix->arrays[array].data, ccu_dtype_size(matrix->arrays[array].dtype), access}};
+}
+
 /* c = alpha a b + beta c, for an `a` with entries and a `c` with elements. */
 typedef struct ccu_spmm_args {
   ccu_sparse_matrix *a;
@@ -66,9 +72,6 @@ CCU_MUST_CHECK ccu_status ccu_sparse_new(const ccu_sparse_info *info, ccu_sparse
 CCU_MUST_CHECK ccu_status ccu_sparse_alloc(ccu_stream stream, ccu_sparse_matrix *matrix,
                                            size_t array);
 ccu_resource_release ccu_sparse_release;
-
-/* Writes CCU_SPARSE_ARRAYS uses, which read the arrays. */
-void ccu_sparse_list_arrays(const ccu_sparse_matrix *matrix, const char *name, ccu_named_use *uses);
 
 /* Checks `from`, whose arrays may be anybody's, and makes a sorted copy in another format. */
 CCU_MUST_CHECK ccu_status ccu_sparse_rebuild(ccu_stream stream, const ccu_sparse_matrix *from,

@@ -101,7 +101,7 @@ static size_t used_bytes(void) {
 
 /* It has two branches, and a call that gives a GPU nothing to do. */
 TEST(a_graph_keeps_its_plans_and_slices_and_replays_in_flat_memory) {
-  enum { REPLAYS = 200 };
+  const int replays = under_sanitizer() ? 10 : 1000;
   ccu_slice_f64 a = ones(SIDE * SIDE), b = ones(SIDE * SIDE);
   const ccu_slice_f64 c = ones(SIDE * SIDE), d = ones(SIDE * SIDE), norm = ones(1);
   ccu_stream other;
@@ -124,10 +124,10 @@ TEST(a_graph_keeps_its_plans_and_slices_and_replays_in_flat_memory) {
   assert_near(total_of(c), SIDE * SIDE, 0);
 
   const size_t before = used_bytes();
-  for (int replay = 0; replay < REPLAYS; replay++) assert_ok(ccu_graph_launch(stream, graph));
+  for (int replay = 0; replay < replays; replay++) assert_ok(ccu_graph_launch(stream, graph));
   assert_int_equal(used_bytes(), before);
-  assert_near(total_of(c), SIDE * SIDE * (1.0 + REPLAYS * SIDE), 0);
-  assert_near(total_of(norm), SIDE * SIDE * (1.0 + 2 * REPLAYS * SIDE), 0);
+  assert_near(total_of(c), SIDE * SIDE * (1.0 + replays * SIDE), 0);
+  assert_near(total_of(norm), SIDE * SIDE * (1.0 + 2 * replays * SIDE), 0);
   assert_ok(ccu_graph_destroy(&graph));
   assert_true(used_bytes() < before);
 }

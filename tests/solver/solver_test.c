@@ -185,7 +185,7 @@ VARIANT_TEST(eigenvalues_with_and_without_vectors, shapes) {
 
 /* The libraries change to blocked methods, with larger workspaces. */
 TEST(larger_matrices) {
-  const size_t m = on_gpu() ? 300 : 100;
+  const size_t m = on_gpu() && !under_sanitizer() ? 300 : 100;
   const variant v = {CCU_DTYPE_F64,
                      m,
                      m - 20,

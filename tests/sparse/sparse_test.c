@@ -109,7 +109,7 @@ VARIANT_TEST(coo_times_a_matrix, shapes) { check_product(v, CCU_SPARSE_COO, fals
 
 /* A GPU loads 16 bytes at a time where the columns allow, which the strides may not. */
 TEST(every_pair_of_layouts) {
-  for (unsigned i = 0; i < 512; i++) {
+  for (unsigned i = 0; i < 512; i += under_sanitizer() ? 7 : 1) {
     const variant v = {i & 64 ? CCU_DTYPE_F64 : CCU_DTYPE_F32,
                        8,
                        4u << random_below(6),

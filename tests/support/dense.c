@@ -275,7 +275,7 @@ static variant choose(shape shape, unsigned number) {
 }
 
 void run_variants(void (*run)(const variant *), const shape *shapes, size_t count) {
-  for (size_t i = 0; i < 16 * count; i++) {
+  for (size_t i = 0; i < 16 * count; i += under_sanitizer() ? 7 : 1) {
     const variant v = choose(shapes[i / 16], i % 16);
     snprintf(case_name, sizeof case_name,
              "%s %zu %zu %zu, layouts %u %u %u, triangle %d, flags %d %d, beta %g%s: ",

@@ -96,7 +96,8 @@ typedef struct shape {
   size_t m, n, k;
 } shape;
 
-/* Runs a case for each shape, precision and choice of three orders, with the rest at random. */
+/* Runs a case for each shape, precision and choice of three orders, with the rest at random. Under
+ * compute-sanitizer, which is slow, it runs only some. */
 void run_variants(void (*run)(const variant *), const shape *shapes, size_t count);
 /* Checks the inputs, and frees the case's matrices. */
 void end_case(void);
