@@ -12,7 +12,7 @@ endfunction()
 
 ccuda_add_objects(ccuda_runtime check core cpu cuda system)
 # A launch is measured in tens of nanoseconds, so its path is one unit, which can be inlined whole.
-set(launch_path error object view history uses launch_shape submit launch buffer graph call resource)
+set(launch_path error lock object view history uses launch_shape submit launch buffer graph call resource)
 list(TRANSFORM launch_path REPLACE ".+" "core/\\0.c")
 set_source_files_properties(${launch_path} PROPERTIES UNITY_GROUP launch_path)
 set_target_properties(ccuda_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -59,6 +59,9 @@ set_target_properties(ccuda PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 set_target_properties(ccuda_static PROPERTIES OUTPUT_NAME ccuda EXPORT_NAME static)
 # Its threads may still be running when a plug-in that uses it is unloaded.
 target_link_options(ccuda PRIVATE LINKER:-z,nodelete)
+# The launchers of its own kernels are not for users.
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: ccu_graph_launch; ccu_module_launch; local: ccu_*_launch; };\n")
+target_link_options(ccuda PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 foreach(library ccuda ccuda_static)
   if(ops_kernels) # so that only one target runs the commands that make the kernels' objects
     add_dependencies(${library} ccuda_ops)
