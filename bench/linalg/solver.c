@@ -79,7 +79,7 @@ void solver_duels(void) {
   duel_large("LU, 32", lu, 1, make_random);
   duel_large("Cholesky, 32", cholesky, 1, make_definite);
   n = 4096;
-  duel_large("LU, 4096", lu, 1, make_definite);
+  duel_large("LU, 4096", lu, 1, make_random);
   duel_large("Cholesky, 4096", cholesky, 1, make_definite);
   n = 2048;
   duel_large("QR, 2048", qr, 1, make_random);
