@@ -20,6 +20,9 @@ typedef enum ccu_library {
   CCU_LIBRARY_NVTX,
   CCU_LIBRARY_OPENBLAS, /* this and those below serve the CPU back end */
   CCU_LIBRARY_LAPACKE,
+  CCU_LIBRARY_FFTW,
+  CCU_LIBRARY_FFTWF, /* in single precision */
+  CCU_LIBRARY_MPI,   /* also starts NCCL under mpirun */
   CCU_LIBRARY_COUNT,
 } ccu_library;
 

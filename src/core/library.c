@@ -20,6 +20,8 @@ typedef enum version_call {
   AS_NCCL,     /* f(&version): 10000 * major + 100 * minor + patch */
   BY_TRIPLE,   /* f(&major, &minor, &patch) */
   AS_TEXT,     /* f() gives a text in which the first number is "major.minor" */
+  AS_ARRAY,    /* the symbol is such a text */
+  BY_BUFFER,   /* f(text, &length) writes one of at most 256 bytes */
 } version_call;
 
 /* Whether a library is part of a toolkit, whose parts must not be mixed with another's. */
@@ -92,6 +94,9 @@ static const struct library {
                              "LAPACKE_ilaver",
                              BY_TRIPLE,
                              .package = "liblapacke-dev"},
+    [CCU_LIBRARY_FFTW] = {"FFTW", OF_SYSTEM, {"libfftw3.so.3", "libfftw3.so.3"}, "fftw_version", AS_ARRAY, .package = "libfftw3-dev"},
+    [CCU_LIBRARY_FFTWF] = {"FFTWf", OF_SYSTEM, {"libfftw3f.so.3", "libfftw3f.so.3"}, "fftwf_version", AS_ARRAY, .package = "libfftw3-dev"},
+    [CCU_LIBRARY_MPI] = {"Open MPI", OF_SYSTEM, {"libmpi.so.40", "libmpi.so.40"}, "MPI_Get_library_version", BY_BUFFER, .package = "openmpi-bin"},
 };
 
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
@@ -257,8 +262,10 @@ static void read_version(void *function, version_call call, ccu_library_info *in
     ((int (*)(int *, int *))function)(&info->major, &info->minor);
   } else if (call == BY_TRIPLE) {
     ((void (*)(int *, int *, int *))function)(&info->major, &info->minor, &version);
-  } else if (call == AS_TEXT) {
-    char *text = ((char *(*)(void))function)();
+  } else if (call >= AS_TEXT) {
+    char buffer[256] = "", *text = call == AS_ARRAY ? function : buffer;
+    if (call == AS_TEXT) text = ((char *(*)(void))function)();
+    if (call == BY_BUFFER) ((int (*)(char *, int *))function)(buffer, &version);
     info->major = (int)strtol(text + strcspn(text, "0123456789"), &text, 10);
     if (*text == '.') info->minor = (int)strtol(text + 1, NULL, 10);
   } else {

@@ -1,0 +1,46 @@
+/* A generator, as the checks and its two implementations share it. */
+#ifndef CCU_RAND_RAND_H
+#define CCU_RAND_RAND_H
+
+#include "core/resource.h"
+
+#include <ccuda/rand.h>
+#include <pthread.h>
+
+typedef struct ccu_generator {
+  ccu_rand_kind kind;
+  size_t dimensions;
+  pthread_mutex_t lock; /* keeps the steps of one call together */
+
+  ccu_slice_u64 state; /* the default generator's */
+
+  /* cuRAND's. */
+  struct curandGenerator_st *native;
+  struct ccu_gpu *gpu; /* NULL on the CPU */
+} ccu_generator;
+
+static inline bool ccu_is_quasirandom(ccu_rand_kind kind) { return kind >= CCU_RAND_SOBOL32; }
+
+static inline bool ccu_takes_offset(ccu_rand_kind kind) {
+  return kind != CCU_RAND_MTGP32 && kind != CCU_RAND_MT19937;
+}
+
+typedef struct ccu_rand_args {
+  ccu_generator *generator;
+  bool is_reset; /* which also makes cuRAND's generator, the first time */
+  uint64_t seed, offset;
+
+  ccu_distribution distribution;
+  ccu_view view;
+  bool is_wide; /* its elements have 64 bits */
+  double mean, deviation;
+} ccu_rand_args;
+
+/* philox.c. It makes public calls. */
+CCU_MUST_CHECK ccu_status ccu_philox_run(ccu_stream stream, const ccu_rand_args *args);
+
+/* curand.c */
+extern const ccu_engine ccu_curand_engine;
+void ccu_curand_destroy(const ccu_generator *generator);
+
+#endif
