@@ -56,7 +56,27 @@ function(ccuda_skip_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
 endfunction()
 
+# ccuda_add_abi_test(NAME HEADERS...): a host test that needs these headers of other libraries.
+function(ccuda_add_abi_test name)
+  set(folders)
+  foreach(header IN LISTS ARGN)
+    if(NOT EXISTS ${header})
+      cmake_path(GET header FILENAME file)
+      ccuda_skip_test(${name} "${file} was not found")
+      cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME topic)
+      set_tests_properties(${name} PROPERTIES LABELS ${topic})
+      return()
+    endif()
+    cmake_path(GET header PARENT_PATH folder)
+    list(APPEND folders ${folder})
+  endforeach()
+  ccuda_add_test(${name} host-test testing host)
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(${name}_test SYSTEM PRIVATE ${folders})
+endfunction()
+
 include(${PROJECT_SOURCE_DIR}/cmake/Toolkit.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Mpi.cmake)
 
 # Each folder is a topic, and its tests carry its name as a label.
 file(GLOB topics CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -70,7 +70,7 @@ static ccu_status make_plan(ccu_fft_plan *plan) {
   bool planned = true;
   pthread_mutex_lock(&planner);
   for (unsigned variant = 0; variant < VARIANTS && planned; variant++)
-    if (is_needed(plan, variant)) planned = native->variants[variant] = plan_variant(plan, variant);
+    if (is_needed(plan, variant)) planned = (native->variants[variant] = plan_variant(plan, variant)) != NULL;
   pthread_mutex_unlock(&planner);
   return planned ? CCU_OK : ccu_fail(CCU_ERROR_UNSUPPORTED, "FFTW has no plan for this layout");
 }
