@@ -4,9 +4,9 @@ if(NOT CCUDA_NVCC OR NOT CCUDA_TOOLKIT_HEADERS)
 endif()
 set(CCUDA_BENCH_ARCH sm_90 CACHE STRING "The GPU that the benchmarks are built for")
 
-add_library(benchmarking STATIC support/bench.c)
+add_library(benchmarking STATIC support/bench.c support/duel.c)
 target_include_directories(benchmarking PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(benchmarking PUBLIC ccuda::ccuda Threads::Threads)
+target_link_libraries(benchmarking PUBLIC ccuda::ccuda Threads::Threads PRIVATE cuda_driver)
 ccuda_use_strict_warnings(benchmarking)
 
 # ccuda_add_benchmark(NAME FILES... [ARCH ...]): bench/NAME_bench, which may call the driver itself.

@@ -1,22 +1,8 @@
-/* A ccuda call against the library's own, on the same stream and the same random data. The direct
- * side has its handle, descriptors and workspace ready, and its context current. */
+/* The data that the duels of linear algebra share. */
 #ifndef DUEL_H
 #define DUEL_H
 
-#include <cuda.h>
-
-#include "support/bench.h"
-
-/* Makes one call, of the library itself if `direct`. */
-typedef void contestant(bool direct);
-
-extern CUstream native_stream;
-
-/* Prints the time from the first of `calls` to the end of their work. `reset` may be NULL, and runs
- * before each measurement. */
-void duel_large(const char *name, contestant *call, int calls, void (*reset)(void));
-/* Prints the host's time in a call. */
-void duel_small(const char *name, contestant *call);
+#include "support/duel.h"
 
 /* Each holds POOL_BYTES of random values from -1 to 1. */
 enum { POOL_BYTES = 256 << 20 };

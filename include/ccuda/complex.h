@@ -15,6 +15,7 @@ typedef ccu_slice_float2 ccu_slice_c32;
 typedef ccu_slice_double2 ccu_slice_c64;
 #endif
 
+#ifndef CU_COMPLEX_H_ /* the toolkit's own, which a host file may have included first */
 /* `f` is the suffix of the float forms. Division and the absolute value scale their operands, so
  * that they do not overflow on the way. */
 #define CCU_COMPLEX_OPERATIONS(C, T, f)                                                        \
@@ -52,5 +53,6 @@ CCU_SHARED_FUNCTION cuDoubleComplex cuComplexFloatToDouble(cuFloatComplex a) {
 CCU_SHARED_FUNCTION cuFloatComplex cuComplexDoubleToFloat(cuDoubleComplex a) {
   return make_float2((float)a.x, (float)a.y);
 }
+#endif
 
 #endif

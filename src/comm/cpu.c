@@ -109,12 +109,12 @@ static ccu_status exchange(const ccu_comm_args *args, ccu_staging **stagings) {
   MPI_Request requests[CCU_MAX_GROUP_CALLS];
   CCU_TRY(ccu_comm_health(comm));
   for (size_t i = 0; i < args->count; i++) {
-    if (!(stagings[i] = ccu_stage(&args->transfers[i], ranks))) return ccu_fail_host_memory();
+    if (!(stagings[i] = ccu_staging_begin(&args->transfers[i], ranks))) return ccu_fail_host_memory();
     CCU_TRY(start(comm->native, &args->transfers[i], stagings[i], &requests[i]));
   }
   for (size_t i = 0; i < args->count; i++) {
     CCU_TRY(finish(comm, &args->transfers[i], &requests[i]));
-    ccu_unstage(stagings[i], &args->transfers[i], ranks);
+    ccu_staging_deliver(stagings[i], &args->transfers[i], ranks);
     free(stagings[i]);
     stagings[i] = NULL;
   }
@@ -128,7 +128,7 @@ static ccu_status run(ccu_session *session, const void *data) {
   ccu_staging *stagings[CCU_MAX_GROUP_CALLS] = {0};
   ccu_comm_note(args->comm, exchange(args, stagings));
   for (size_t i = 0; i < args->count; i++)
-    if (stagings[i]) ccu_abandon(stagings[i]);
+    if (stagings[i]) ccu_staging_abandon(stagings[i]);
   return CCU_OK;
 }
 

@@ -29,7 +29,7 @@ static void narrow(void *to, const void *from, ccu_comm_type type, size_t count)
     }
 }
 
-ccu_staging *ccu_stage(const ccu_transfer *transfer, size_t ranks) {
+ccu_staging *ccu_staging_begin(const ccu_transfer *transfer, size_t ranks) {
   const ccu_comm_type type = widened(transfer);
   const size_t in_parts = transfer->call == CCU_COMM_CALL_REDUCE_SCATTER ? ranks : 1,
                out_parts = transfer->call == CCU_COMM_CALL_ALL_GATHER ? ranks : 1,
@@ -44,7 +44,7 @@ ccu_staging *ccu_stage(const ccu_transfer *transfer, size_t ranks) {
   return staging;
 }
 
-void ccu_unstage(ccu_staging *staging, const ccu_transfer *transfer, size_t ranks) {
+void ccu_staging_deliver(ccu_staging *staging, const ccu_transfer *transfer, size_t ranks) {
   if (!transfer->dst) return;
   const size_t count = staging->out_count;
   for (size_t i = 0; transfer->op == CCU_COMM_MEAN && i < count; i++)
@@ -54,7 +54,7 @@ void ccu_unstage(ccu_staging *staging, const ccu_transfer *transfer, size_t rank
   else memcpy(transfer->dst, staging->out, count * ccu_comm_type_size(staging->type));
 }
 
-void ccu_abandon(ccu_staging *staging) {
+void ccu_staging_abandon(ccu_staging *staging) {
   static ccu_staging *_Atomic abandoned;
   staging->next = atomic_exchange(&abandoned, staging);
 }

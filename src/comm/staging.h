@@ -15,10 +15,10 @@ typedef struct ccu_staging {
 } ccu_staging;
 
 /* Copies the input, if there is one. Gives NULL without memory; free() ends it. */
-ccu_staging *ccu_stage(const ccu_transfer *transfer, size_t ranks);
+ccu_staging *ccu_staging_begin(const ccu_transfer *transfer, size_t ranks);
 /* Copies the output, if there is one, to where the transfer wants it. */
-void ccu_unstage(ccu_staging *staging, const ccu_transfer *transfer, size_t ranks);
+void ccu_staging_deliver(ccu_staging *staging, const ccu_transfer *transfer, size_t ranks);
 /* Keeps it for good, since MPI may still use it. */
-void ccu_abandon(ccu_staging *staging);
+void ccu_staging_abandon(ccu_staging *staging);
 
 #endif

@@ -148,7 +148,8 @@ static void check_relay_and_streams(void) {
   if (rank + 1 < size) expect_ok(ccu_comm_send(stream, comm, x, rank + 1));
   expect_ok(ccu_comm_all_gather(other, comm, all, x));
   expect_ok(ccu_comm_reduce_scatter(stream, comm, x, all, CCU_COMM_SUM));
-  expect_ok(ccu_comm_reduce(other, comm, rank ? (ccu_slice_f32){0} : x, x, CCU_COMM_SUM, 0));
+  const ccu_slice_f32 none = {0};
+  expect_ok(ccu_comm_reduce(other, comm, rank ? none : x, x, CCU_COMM_SUM, 0));
   expect_ok(ccu_comm_broadcast(stream, comm, x, 0));
   expect(last_of(x) == (float)(40 * size * size));
 }
@@ -172,7 +173,7 @@ static void check_refusals(void) {
   expect_refused(ccu_comm_broadcast(stream, comm, ccu_subslice(x, 99, 2), 0), CCU_ERROR_RANGE, "slice is out of range");
   ccu_comm other;
   expect_refused(ccu_comm_create(stream, &other, &(ccu_comm_desc){.size = 2}), bad, "token");
-  expect_refused(ccu_comm_create(stream, &other, &(ccu_comm_desc){&(ccu_comm_token){0}, 2, 2}), bad, "rank is 2");
+  expect_refused(ccu_comm_create(stream, &other, &(ccu_comm_desc){&(ccu_comm_token){""}, 2, 2}), bad, "rank is 2");
 }
 
 static void check_group_refusals(void) {
