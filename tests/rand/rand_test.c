@@ -129,6 +129,9 @@ TEST(curands_generators_have_theirs) {
 }
 
 TEST(mt19937_has_them_too) {
+#ifdef SANITIZED
+  if (!on_gpu()) skip_because("cuRAND takes seconds to seed it on the host, so only the plain build does");
+#endif
   check_distributions(CCU_RAND_MT19937);
 }
 
