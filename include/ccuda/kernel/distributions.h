@@ -1,10 +1,11 @@
-/* Normal and Poisson numbers from a Philox. Include <ccuda/philox.h> to get them. The back ends
+/* Normal and Poisson numbers from a Philox. <ccuda/philox.h> includes this. The back ends
  * agree on normal numbers to rounding, and so on all but the rarest Poisson numbers. */
 #ifndef CCUDA_KERNEL_DISTRIBUTIONS_H
 #define CCUDA_KERNEL_DISTRIBUTIONS_H
 
 #include <ccuda/kernel/fast_math.h>
 #include <ccuda/kernel/series.h>
+#include <ccuda/philox.h>
 
 /* Two independent standard normal numbers, by Box and Muller's method. The floats reach 6.7. */
 CCU_INTRINSIC float2 ccu_normal_pair_of(uint32_t first, uint32_t second) {
