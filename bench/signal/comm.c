@@ -15,14 +15,17 @@ static ncclComm_t native;
 
 static void all_reduce(bool direct) {
   if (direct)
-    must_vendor(ncclAllReduce(src.device_ptr, dst.device_ptr, src.len, ncclFloat, ncclSum, native, native_stream));
+    must_vendor(ncclAllReduce(src.device_ptr, dst.device_ptr, src.len, ncclFloat, ncclSum, native,
+                              native_stream));
   else must(ccu_comm_all_reduce(stream, comm, dst, src, CCU_COMM_SUM));
 }
 
 static void exchange(bool direct) {
   if (direct)
-    must_vendor(ncclGroupStart() || ncclSend(src.device_ptr, src.len, ncclFloat, 0, native, native_stream) ||
-                ncclRecv(dst.device_ptr, dst.len, ncclFloat, 0, native, native_stream) || ncclGroupEnd());
+    must_vendor(ncclGroupStart() ||
+                ncclSend(src.device_ptr, src.len, ncclFloat, 0, native, native_stream) ||
+                ncclRecv(dst.device_ptr, dst.len, ncclFloat, 0, native, native_stream) ||
+                ncclGroupEnd());
   else
     must(ccu_comm_group_begin(comm) || ccu_comm_send(stream, comm, src, 0) ||
          ccu_comm_receive(stream, comm, dst, 0) || ccu_comm_group_end(comm));

@@ -41,9 +41,14 @@ static const struct row {
     {"c32 forward, 256 of 65537", CUFFT_C2C, false, {CCU_FFT_C32, {65537}, 256}},
     {"c64 forward, 4096 x 4096", CUFFT_Z2Z, false, {CCU_FFT_C64, {4096, 4096}}},
     {"f32 forward, 512 x 512 x 256", CUFFT_R2C, false, {CCU_FFT_F32, {512, 512, 256}}},
-    {"c32 inverse, 4096 x 4096, no norm", CUFFT_C2C, true, {CCU_FFT_C32, {4096, 4096}, .norm = CCU_FFT_NORM_NONE}},
+    {"c32 inverse, 4096 x 4096, no norm",
+     CUFFT_C2C,
+     true,
+     {CCU_FFT_C32, {4096, 4096}, .norm = CCU_FFT_NORM_NONE}},
     {"c32 inverse, 4096 x 4096, normalised", CUFFT_C2C, true, {CCU_FFT_C32, {4096, 4096}}},
-    {"f32 inverse, 8192 x 4096, no norm, overwriting", CUFFT_C2R, true,
+    {"f32 inverse, 8192 x 4096, no norm, overwriting",
+     CUFFT_C2R,
+     true,
      {CCU_FFT_F32, {8192, 4096}, .norm = CCU_FFT_NORM_NONE, .overwrites_spectrum = true}},
     {"f32 inverse, 8192 x 4096, normalised, keeping", CUFFT_C2R, true, {CCU_FFT_F32, {8192, 4096}}},
 };
@@ -55,9 +60,12 @@ static void run_row(const struct row *row) {
   from = is_inverse ? spectrum : row->desc.type;
   to = is_inverse ? row->desc.type : spectrum;
   must(ccu_fft_create(stream, &plan, &row->desc));
-  must_vendor(cufftPlanMany(&native, shape[2] ? 3 : shape[1] ? 2 : 1,
-                            (int[]){(int)shape[0], (int)shape[1], (int)shape[2]}, NULL, 1, 0, NULL, 1,
-                            0, row->type, row->desc.batch ? (int)row->desc.batch : 1));
+  must_vendor(cufftPlanMany(&native,
+                            shape[2]   ? 3
+                            : shape[1] ? 2
+                                       : 1,
+                            (int[]){(int)shape[0], (int)shape[1], (int)shape[2]}, NULL, 1, 0, NULL,
+                            1, 0, row->type, row->desc.batch ? (int)row->desc.batch : 1));
   must_vendor(cufftSetStream(native, native_stream));
   refill();
   if (row == rows) duel_small(row->name, transform);
@@ -67,7 +75,8 @@ static void run_row(const struct row *row) {
 }
 
 int main(void) {
-  open_duels("Fourier transforms against cuFFT, which neither normalises nor keeps a real inverse's input");
+  open_duels("Fourier transforms against cuFFT, which neither normalises nor keeps a real "
+             "inverse's input");
   must(ccu_rand_create(stream, &generator, NULL));
   for (size_t i = 0; i < COUNT(pools); i++) must(ccu_alloc(stream, &pools[i], POOL_FLOATS));
   for (size_t i = 0; i < COUNT(rows); i++) run_row(&rows[i]);

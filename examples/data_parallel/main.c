@@ -25,17 +25,21 @@ static int make_shard(ccu_stream stream, ccu_comm comm, ccu_comm_info place, sha
   return ccu_alloc(stream, &s->x, n * FEATURES) || ccu_alloc(stream, &s->targets, n) ||
          ccu_alloc(stream, &s->errors, n) || ccu_alloc(stream, &s->truth, FEATURES) ||
          ccu_alloc(stream, &s->weights, FEATURES) || ccu_alloc(stream, &s->gradient, FEATURES) ||
-         ccu_rand_create(stream, &generator, &rows) || ccu_rand_normal(stream, generator, s->x, 0, 1) ||
+         ccu_rand_create(stream, &generator, &rows) ||
+         ccu_rand_normal(stream, generator, s->x, 0, 1) ||
          ccu_rand_reset(stream, generator, 2, 0) ||
          (!place.rank && ccu_rand_uniform(stream, generator, s->truth)) ||
          ccu_comm_broadcast(stream, comm, s->truth, 0) ||
-         predict_launch(stream, ccu_launch_for(n), n, FEATURES, s->x, s->truth, (ccu_slice_f32){0}, s->targets);
+         predict_launch(stream, ccu_launch_for(n), n, FEATURES, s->x, s->truth, (ccu_slice_f32){0},
+                        s->targets);
 }
 
 static int take_step(ccu_stream stream, ccu_comm comm, const shard *s) {
   const size_t n = s->samples;
-  return predict_launch(stream, ccu_launch_for(n), n, FEATURES, s->x, s->weights, s->targets, s->errors) ||
-         find_gradient_launch(stream, ccu_launch_for(FEATURES), n, FEATURES, s->x, s->errors, s->gradient) ||
+  return predict_launch(stream, ccu_launch_for(n), n, FEATURES, s->x, s->weights, s->targets,
+                        s->errors) ||
+         find_gradient_launch(stream, ccu_launch_for(FEATURES), n, FEATURES, s->x, s->errors,
+                              s->gradient) ||
          ccu_comm_all_reduce(stream, comm, s->gradient, s->gradient, CCU_COMM_MEAN) ||
          descend_launch(stream, ccu_launch_for(FEATURES), FEATURES, 0.6f, s->gradient, s->weights);
 }
@@ -65,7 +69,9 @@ int main(void) {
   ccu_comm_info place;
   double distance = 0;
   if (ccu_device_describe(NULL, &info) ||
-      ccu_device_open(&device, &(ccu_device_desc){.index = info.backend == CCU_BACKEND_CUDA ? ccu_comm_local_rank() : 0}) ||
+      ccu_device_open(&device, &(ccu_device_desc){.index = info.backend == CCU_BACKEND_CUDA
+                                                               ? ccu_comm_local_rank()
+                                                               : 0}) ||
       train(ccu_device_stream(device), &place, &distance))
     return fprintf(stderr, "%s\n", ccu_last_error()->message), 1;
   printf("rank %d of %d: the weights are %.1e from the truth\n", place.rank, place.size, distance);

@@ -3,7 +3,7 @@
 /* errors = x weights - targets, where a NULL `targets` stands for zeros. */
 __global__ void predict(size_t samples, size_t features, const float *x, const float *weights,
                         const float *targets, float *errors) {
-  ccu_grid_stride(i, samples) {
+  ccu_grid_stride (i, samples) {
     float sum = targets ? -targets[i] : 0;
     for (size_t j = 0; j < features; j++) sum += x[i * features + j] * weights[j];
     errors[i] = sum;
@@ -13,7 +13,7 @@ __global__ void predict(size_t samples, size_t features, const float *x, const f
 /* Of half the mean squared error. */
 __global__ void find_gradient(size_t samples, size_t features, const float *x, const float *errors,
                               float *gradient) {
-  ccu_grid_stride(j, features) {
+  ccu_grid_stride (j, features) {
     float sum = 0;
     for (size_t i = 0; i < samples; i++) sum += x[i * features + j] * errors[i];
     gradient[j] = sum / samples;
@@ -21,5 +21,5 @@ __global__ void find_gradient(size_t samples, size_t features, const float *x, c
 }
 
 __global__ void descend(size_t features, float rate, const float *gradient, float *weights) {
-  ccu_grid_stride(j, features) weights[j] -= rate * gradient[j];
+  ccu_grid_stride (j, features) weights[j] -= rate * gradient[j];
 }

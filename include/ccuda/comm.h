@@ -1,6 +1,7 @@
-/* Exchanging slices between devices: by NCCL between GPUs, and by MPI on the CPU back end. Each rank
- * is one device, driven by a process or a thread of its own. All ranks make the same collective
- * calls in the same order, with the same types and lengths. Each call queues its work. */
+/* Exchanging slices between devices: by NCCL between GPUs, and by MPI on the CPU back end. Each
+ * rank is one device, driven by a process or a thread of its own. All ranks make the same
+ * collective calls in the same order, with the same types and lengths. Each call queues its work.
+ */
 #ifndef CCUDA_COMM_H
 #define CCUDA_COMM_H
 
@@ -38,8 +39,8 @@ typedef enum ccu_comm_op {
 /* The slices of a call have one type, and are apart unless the call says otherwise. Those that are
  * combined hold i8, u8, i32, u32, i64, u64, f16, bf16, f32 or f64. */
 
-/* Combines the ranks' `src` into `dst`, on all of them or on the root. `dst` may be `src`. The other
- * ranks' `dst` is ignored. */
+/* Combines the ranks' `src` into `dst`, on all of them or on the root. `dst` may be `src`. The
+ * other ranks' `dst` is ignored. */
 #define ccu_comm_all_reduce(stream, comm, dst, src, op) \
   CCU_COMM_CALL(ALL_REDUCE, stream, comm, dst, src, op, 0)
 #define ccu_comm_reduce(stream, comm, dst, src, op, root) \
@@ -74,12 +75,13 @@ typedef enum ccu_comm_call {
 } ccu_comm_call;
 
 /* The subtraction, which is not evaluated, compiles only for slices of one type. */
-#define CCU_COMM_CALL(call, stream, comm, dst, src, op, rank) \
+#define CCU_COMM_CALL(call, stream, comm, dst, src, op, rank)               \
   ccu_view_comm(CCU_COMM_CALL_##call, stream, comm, (dst).view, (src).view, \
                 CCU_TYPE_INFO((dst).device_ptr[(dst).device_ptr - (src).device_ptr]), op, rank)
-#define CCU_COMM_CALL_ON(call, stream, comm, slice, rank)                                         \
-  ccu_view_comm(CCU_COMM_CALL_##call, stream, comm, (slice).view, CCU_LITERAL(ccu_view, NULL, 0, 0), \
-                CCU_TYPE_INFO(*(slice).device_ptr), CCU_COMM_SUM, rank)
+#define CCU_COMM_CALL_ON(call, stream, comm, slice, rank)                              \
+  ccu_view_comm(CCU_COMM_CALL_##call, stream, comm, (slice).view,                      \
+                CCU_LITERAL(ccu_view, NULL, 0, 0), CCU_TYPE_INFO(*(slice).device_ptr), \
+                CCU_COMM_SUM, rank)
 
 CCU_BEGIN_DECLS
 
@@ -96,8 +98,8 @@ CCU_API CCU_MUST_CHECK ccu_status ccu_comm_create(ccu_stream stream, ccu_comm *c
 
 CCU_API CCU_MUST_CHECK ccu_status ccu_comm_get_info(ccu_comm comm, ccu_comm_info *info);
 
-/* The calls on `comm` between these two, all for one stream, are queued only at the end, and run side
- * by side. If one was refused, the end fails too and queues none. */
+/* The calls on `comm` between these two, all for one stream, are queued only at the end, and run
+ * side by side. If one was refused, the end fails too and queues none. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_comm_group_begin(ccu_comm comm);
 CCU_API CCU_MUST_CHECK ccu_status ccu_comm_group_end(ccu_comm comm);
 
@@ -106,7 +108,8 @@ CCU_API CCU_MUST_CHECK ccu_status ccu_comm_group_end(ccu_comm comm);
 CCU_API CCU_MUST_CHECK ccu_status ccu_comm_check(ccu_comm comm);
 
 /* Ends this rank's queued work, whose outputs are then undefined, and makes later calls fail. Any
- * thread may call it, any number of times. The communicator must still be destroyed, and no graph that uses it may be replayed. */
+ * thread may call it, any number of times. The communicator must still be destroyed, and no graph
+ * that uses it may be replayed. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_comm_abort(ccu_comm comm);
 
 /* Waits for the communicator's work, destroys it and zeroes the handle. Accepts a zero handle. */

@@ -48,10 +48,10 @@ typedef struct ccu_fft_info {
 
 /* Each queues a transform, on any stream of the plan's device. The slices are apart, and the input
  * is then kept; or they start at one address, to work in place. */
-#define ccu_fft_forward(stream, plan, spectrum, signal)                                       \
+#define ccu_fft_forward(stream, plan, spectrum, signal)                                        \
   ccu_view_fft(stream, plan, false, (spectrum).view, CCU_FFT_TYPE_OF(spectrum), (signal).view, \
                CCU_FFT_TYPE_OF(signal))
-#define ccu_fft_inverse(stream, plan, signal, spectrum)                                    \
+#define ccu_fft_inverse(stream, plan, signal, spectrum)                                     \
   ccu_view_fft(stream, plan, true, (signal).view, CCU_FFT_TYPE_OF(signal), (spectrum).view, \
                CCU_FFT_TYPE_OF(spectrum))
 
@@ -71,7 +71,8 @@ CCU_FFT_TYPES(CCU_FFT_TYPE_CASE)
 
 CCU_BEGIN_DECLS
 
-/* Makes a plan, owned by the stream's device. It is slow, may block, and is refused in a capture. */
+/* Makes a plan, owned by the stream's device. It is slow, may block, and is refused in a capture.
+ */
 CCU_API CCU_MUST_CHECK ccu_status ccu_fft_create(ccu_stream stream, ccu_fft *plan,
                                                  const ccu_fft_desc *desc);
 

@@ -9,7 +9,8 @@
 /* The bare function: 128 random bits for each counter and key. */
 CCU_SHARED_FUNCTION uint4 ccu_philox4x32(uint4 counter, uint2 key) {
   for (int pass = 0; pass < 10; pass++) {
-    const uint64_t low = (uint64_t)0xd2511f53u * counter.x, high = (uint64_t)0xcd9e8d57u * counter.z;
+    const uint64_t low = (uint64_t)0xd2511f53u * counter.x,
+                   high = (uint64_t)0xcd9e8d57u * counter.z;
     counter = make_uint4((uint32_t)(high >> 32) ^ counter.y ^ key.x, (uint32_t)high,
                          (uint32_t)(low >> 32) ^ counter.w ^ key.y, (uint32_t)low);
     key = make_uint2(key.x + 0x9e3779b9u, key.y + 0xbb67ae85u);

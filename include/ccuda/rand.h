@@ -56,7 +56,7 @@ typedef enum ccu_distribution {
   CCU_DISTRIBUTION_POISSON,
 } ccu_distribution;
 
-#define CCU_RAND_FILL(stream, generator, slice, distribution, mean, deviation)         \
+#define CCU_RAND_FILL(stream, generator, slice, distribution, mean, deviation)       \
   ccu_view_rand(stream, generator, (slice).view, CCU_TYPE_INFO(*(slice).device_ptr), \
                 CCU_DISTRIBUTION_##distribution, mean, deviation)
 

@@ -43,7 +43,8 @@ ccu_status ccu_comm_health(ccu_communicator *comm) {
 
 static ccu_status check_desc(const ccu_comm_desc *desc, const ccu_target *target) {
   if (!desc->token && (desc->rank || desc->size))
-    return ccu_fail(CCU_ERROR_ARGUMENT, "rank and size go with a token; without one, mpirun sets them");
+    return ccu_fail(CCU_ERROR_ARGUMENT,
+                    "rank and size go with a token; without one, mpirun sets them");
   if (desc->token && (desc->rank < 0 || desc->rank >= desc->size))
     return ccu_fail(CCU_ERROR_ARGUMENT, "rank is %d, but size is %d", desc->rank, desc->size);
   if (desc->token && !target->is_gpu)

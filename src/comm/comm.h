@@ -29,7 +29,7 @@ static inline size_t ccu_comm_type_size(ccu_comm_type type) {
 
 /* One checked call. */
 typedef struct ccu_transfer {
-  void *dst; /* NULL where this rank gets nothing */
+  void *dst;       /* NULL where this rank gets nothing */
   const void *src; /* NULL where it gives nothing */
   size_t count;    /* of one rank's part */
   int rank;        /* the root or the peer */

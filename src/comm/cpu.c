@@ -78,7 +78,8 @@ static ccu_status start(MPI_Comm comm, const ccu_transfer *t, ccu_staging *stagi
   case CCU_COMM_CALL_ALL_REDUCE:
     return CCU_MPI(Iallreduce, in, out, count, type, ops[t->op], comm, request);
   case CCU_COMM_CALL_REDUCE:
-    return CCU_MPI(Ireduce, in, t->dst ? out : NULL, count, type, ops[t->op], t->rank, comm, request);
+    return CCU_MPI(Ireduce, in, t->dst ? out : NULL, count, type, ops[t->op], t->rank, comm,
+                   request);
   case CCU_COMM_CALL_REDUCE_SCATTER:
     return CCU_MPI(Ireduce_scatter_block, in, out, count, type, ops[t->op], comm, request);
   case CCU_COMM_CALL_ALL_GATHER:
@@ -109,7 +110,8 @@ static ccu_status exchange(const ccu_comm_args *args, ccu_staging **stagings) {
   MPI_Request requests[CCU_MAX_GROUP_CALLS];
   CCU_TRY(ccu_comm_health(comm));
   for (size_t i = 0; i < args->count; i++) {
-    if (!(stagings[i] = ccu_staging_begin(&args->transfers[i], ranks))) return ccu_fail_host_memory();
+    if (!(stagings[i] = ccu_staging_begin(&args->transfers[i], ranks)))
+      return ccu_fail_host_memory();
     CCU_TRY(start(comm->native, &args->transfers[i], stagings[i], &requests[i]));
   }
   for (size_t i = 0; i < args->count; i++) {

@@ -20,7 +20,8 @@ typedef struct member {
 static ccu_status check(ncclResult_t code, const char *function) {
   if (!code) return CCU_OK;
   char text[CCU_MESSAGE_BYTES / 2];
-  snprintf(text, sizeof text, "%s (%s)", nccl.ncclGetErrorString(code), nccl.ncclGetLastError(NULL));
+  snprintf(text, sizeof text, "%s (%s)", nccl.ncclGetErrorString(code),
+           nccl.ncclGetLastError(NULL));
   return ccu_vendor_fail(CCU_ERROR_DRIVER, (int)code, text, function);
 }
 
@@ -92,8 +93,8 @@ static void *abort_native(void *data) {
   return NULL;
 }
 
-/* NCCL stops its kernels at once, but returns only when no graph holds the communicator. So a thread
- * does that waiting. */
+/* NCCL stops its kernels at once, but returns only when no graph holds the communicator. So a
+ * thread does that waiting. */
 static ccu_status abort_work(ccu_communicator *comm) {
   member *self = comm->native;
   if (atomic_exchange(&self->is_aborting, true)) return CCU_OK;
@@ -107,7 +108,8 @@ static void leave(ccu_communicator *comm) {
   member *self = comm->native;
   if (!self) return;
   if (self->is_aborting) pthread_join(self->aborter, NULL);
-  else if (self->native) end_native(self, comm->failure ? nccl.ncclCommAbort : nccl.ncclCommDestroy);
+  else if (self->native)
+    end_native(self, comm->failure ? nccl.ncclCommAbort : nccl.ncclCommDestroy);
   pthread_mutex_destroy(&self->lock);
   free(self);
 }
@@ -151,4 +153,5 @@ static ccu_status run(ccu_session *session, const void *data) {
   return status;
 }
 
-const ccu_transport ccu_nccl_transport = {SIZE_MAX, join, poll, abort_work, leave, {NULL, NULL, run}};
+const ccu_transport ccu_nccl_transport = {SIZE_MAX,   join,  poll,
+                                          abort_work, leave, {NULL, NULL, run}};

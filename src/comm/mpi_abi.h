@@ -1,4 +1,5 @@
-/* The part of Open MPI that ccuda uses. Other MPIs have another ABI. A test checks it against mpi.h. */
+/* The part of Open MPI that ccuda uses. Other MPIs have another ABI. A test checks it against
+ * mpi.h. */
 #ifndef CCU_COMM_MPI_ABI_H
 #define CCU_COMM_MPI_ABI_H
 
@@ -6,11 +7,11 @@
 
 #define CCU_MPI_CONSTANTS(X) X(MPI_THREAD_MULTIPLE, 3) X(MPI_MAX_ERROR_STRING, 256)
 
-#define CCU_MPI_TYPES(X)                          \
-  X(MPI_Comm, struct ompi_communicator_t *)       \
-  X(MPI_Datatype, struct ompi_datatype_t *)       \
-  X(MPI_Errhandler, struct ompi_errhandler_t *)   \
-  X(MPI_Op, struct ompi_op_t *)                   \
+#define CCU_MPI_TYPES(X)                        \
+  X(MPI_Comm, struct ompi_communicator_t *)     \
+  X(MPI_Datatype, struct ompi_datatype_t *)     \
+  X(MPI_Errhandler, struct ompi_errhandler_t *) \
+  X(MPI_Op, struct ompi_op_t *)                 \
   X(MPI_Request, struct ompi_request_t *)
 
 typedef struct ccu_mpi_status {
@@ -41,26 +42,26 @@ typedef ccu_mpi_status MPI_Status;
   X(MPI_MIN, ompi_mpi_op_min)
 
 #define CCU_MPI_START(X, name, ...) X(int, MPI_##name, (__VA_ARGS__, MPI_Comm, MPI_Request *))
-#define CCU_MPI_FUNCTIONS(X)                                                             \
-  X(int, MPI_Initialized, (int *))                                                       \
-  X(int, MPI_Finalized, (int *))                                                         \
-  X(int, MPI_Init_thread, (int *, char ***, int, int *))                                 \
-  X(int, MPI_Query_thread, (int *))                                                      \
-  X(int, MPI_Finalize, (void))                                                           \
-  X(int, MPI_Error_string, (int, char *, int *))                                         \
-  X(int, MPI_Comm_idup, (MPI_Comm, MPI_Comm *, MPI_Request *))                           \
-  X(int, MPI_Comm_set_errhandler, (MPI_Comm, MPI_Errhandler))                            \
-  X(int, MPI_Comm_rank, (MPI_Comm, int *))                                               \
-  X(int, MPI_Comm_size, (MPI_Comm, int *))                                               \
-  X(int, MPI_Comm_free, (MPI_Comm *))                                                    \
-  X(int, MPI_Test, (MPI_Request *, int *, MPI_Status *))                                 \
-  X(int, MPI_Get_count, (const MPI_Status *, MPI_Datatype, int *))                       \
-  CCU_MPI_START(X, Iallreduce, const void *, void *, int, MPI_Datatype, MPI_Op)          \
-  CCU_MPI_START(X, Ireduce, const void *, void *, int, MPI_Datatype, MPI_Op, int)        \
+#define CCU_MPI_FUNCTIONS(X)                                                               \
+  X(int, MPI_Initialized, (int *))                                                         \
+  X(int, MPI_Finalized, (int *))                                                           \
+  X(int, MPI_Init_thread, (int *, char ***, int, int *))                                   \
+  X(int, MPI_Query_thread, (int *))                                                        \
+  X(int, MPI_Finalize, (void))                                                             \
+  X(int, MPI_Error_string, (int, char *, int *))                                           \
+  X(int, MPI_Comm_idup, (MPI_Comm, MPI_Comm *, MPI_Request *))                             \
+  X(int, MPI_Comm_set_errhandler, (MPI_Comm, MPI_Errhandler))                              \
+  X(int, MPI_Comm_rank, (MPI_Comm, int *))                                                 \
+  X(int, MPI_Comm_size, (MPI_Comm, int *))                                                 \
+  X(int, MPI_Comm_free, (MPI_Comm *))                                                      \
+  X(int, MPI_Test, (MPI_Request *, int *, MPI_Status *))                                   \
+  X(int, MPI_Get_count, (const MPI_Status *, MPI_Datatype, int *))                         \
+  CCU_MPI_START(X, Iallreduce, const void *, void *, int, MPI_Datatype, MPI_Op)            \
+  CCU_MPI_START(X, Ireduce, const void *, void *, int, MPI_Datatype, MPI_Op, int)          \
   CCU_MPI_START(X, Ireduce_scatter_block, const void *, void *, int, MPI_Datatype, MPI_Op) \
   CCU_MPI_START(X, Iallgather, const void *, int, MPI_Datatype, void *, int, MPI_Datatype) \
-  CCU_MPI_START(X, Ibcast, void *, int, MPI_Datatype, int)                               \
-  CCU_MPI_START(X, Issend, const void *, int, MPI_Datatype, int, int)                    \
+  CCU_MPI_START(X, Ibcast, void *, int, MPI_Datatype, int)                                 \
+  CCU_MPI_START(X, Issend, const void *, int, MPI_Datatype, int, int)                      \
   CCU_MPI_START(X, Irecv, void *, int, MPI_Datatype, int, int)
 
 #endif

@@ -51,7 +51,8 @@ static ccu_status initialize(void) {
     if (on_exit(finalize, NULL)) return ccu_fail_host_memory();
   }
   if (threading == MPI_THREAD_MULTIPLE) return CCU_OK;
-  return ccu_fail(CCU_ERROR_STATE, "MPI was started without MPI_THREAD_MULTIPLE, which streams need");
+  return ccu_fail(CCU_ERROR_STATE,
+                  "MPI was started without MPI_THREAD_MULTIPLE, which streams need");
 }
 
 ccu_status ccu_mpi_start(void) {

@@ -16,7 +16,8 @@ extern ccu_mpi_table ccu_mpi;
 /* Initialises MPI unless the program has, and then finalises it when the program ends well. */
 CCU_MUST_CHECK ccu_status ccu_mpi_start(void);
 
-/* Calls MPI and gives a ccu_status. The call must not block, as it holds up the others and the exit. */
+/* Calls MPI and gives a ccu_status. The call must not block, as it holds up the others and the
+ * exit. */
 #define CCU_MPI(name, ...) \
   (ccu_mpi_enter() ? ccu_mpi_leave(ccu_mpi.MPI_##name(__VA_ARGS__), "MPI_" #name) : CCU_ERROR_STATE)
 bool ccu_mpi_enter(void);

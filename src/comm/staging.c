@@ -11,8 +11,7 @@ static ccu_comm_type widened(const ccu_transfer *transfer) {
 }
 
 static void widen(void *to, const void *from, ccu_comm_type type, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    switch (type) {
+  for (size_t i = 0; i < count; i++) switch (type) {
     case CCU_COMM_I8: ((int32_t *)to)[i] = (int32_t)((const int8_t *)from)[i]; break;
     case CCU_COMM_U8: ((int32_t *)to)[i] = ((const uint8_t *)from)[i]; break;
     case CCU_COMM_F16: ((float *)to)[i] = __half2float(((const ccu_f16 *)from)[i]); break;
@@ -21,8 +20,7 @@ static void widen(void *to, const void *from, ccu_comm_type type, size_t count) 
 }
 
 static void narrow(void *to, const void *from, ccu_comm_type type, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    switch (type) {
+  for (size_t i = 0; i < count; i++) switch (type) {
     case CCU_COMM_F16: ((ccu_f16 *)to)[i] = __float2half(((const float *)from)[i]); break;
     case CCU_COMM_BF16: ((ccu_bf16 *)to)[i] = __float2bfloat16(((const float *)from)[i]); break;
     default: ((uint8_t *)to)[i] = (uint8_t)((const int32_t *)from)[i];
@@ -38,7 +36,8 @@ ccu_staging *ccu_staging_begin(const ccu_transfer *transfer, size_t ranks) {
                size = ccu_comm_type_size(type);
   ccu_staging *staging = malloc(sizeof *staging + (in_count + out_count) * size);
   if (!staging) return NULL;
-  *staging = (ccu_staging){NULL, type, out_count, staging->memory, staging->memory + in_count * size};
+  *staging =
+      (ccu_staging){NULL, type, out_count, staging->memory, staging->memory + in_count * size};
   if (type != transfer->type) widen(staging->in, transfer->src, transfer->type, in_count);
   else if (transfer->src) memcpy(staging->in, transfer->src, in_count * size);
   return staging;

@@ -1,6 +1,6 @@
-/* The copies that MPI works on. It cannot cancel a collective, so it never sees the caller's memory,
- * which may be freed after an abort. It has no 16-bit floats, and some of its builds saturate 8-bit
- * sums, so small numbers that are combined are widened on the way. */
+/* The copies that MPI works on. It cannot cancel a collective, so it never sees the caller's
+ * memory, which may be freed after an abort. It has no 16-bit floats, and some of its builds
+ * saturate 8-bit sums, so small numbers that are combined are widened on the way. */
 #ifndef CCU_COMM_STAGING_H
 #define CCU_COMM_STAGING_H
 

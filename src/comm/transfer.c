@@ -16,9 +16,9 @@ typedef struct request {
 
 static ccu_status find_type(const request *request, ccu_comm_type *type) {
   static const ccu_number numbers[CCU_COMM_TYPES] = {
-      CCU_NUMBER_SIGNED,   CCU_NUMBER_UNSIGNED, CCU_NUMBER_SIGNED, CCU_NUMBER_UNSIGNED,
-      CCU_NUMBER_SIGNED,   CCU_NUMBER_UNSIGNED, CCU_NUMBER_FLOAT,  CCU_NUMBER_FLOAT,
-      CCU_NUMBER_FLOAT,    CCU_NUMBER_BFLOAT};
+      CCU_NUMBER_SIGNED, CCU_NUMBER_UNSIGNED, CCU_NUMBER_SIGNED, CCU_NUMBER_UNSIGNED,
+      CCU_NUMBER_SIGNED, CCU_NUMBER_UNSIGNED, CCU_NUMBER_FLOAT,  CCU_NUMBER_FLOAT,
+      CCU_NUMBER_FLOAT,  CCU_NUMBER_BFLOAT};
   *type = CCU_COMM_U8;
   if (request->call >= CCU_COMM_CALL_ALL_GATHER) return CCU_OK;
   if ((unsigned)request->op > CCU_COMM_MEAN)
@@ -28,7 +28,8 @@ static ccu_status find_type(const request *request, ccu_comm_type *type) {
         ccu_comm_type_size(*type) != request->element.size)
       continue;
     if (request->op != CCU_COMM_MEAN || *type >= CCU_COMM_F16) return CCU_OK;
-    return ccu_fail(CCU_ERROR_ARGUMENT, "a mean needs floating-point numbers, but src holds integers");
+    return ccu_fail(CCU_ERROR_ARGUMENT,
+                    "a mean needs floating-point numbers, but src holds integers");
   }
   return ccu_fail(CCU_ERROR_ARGUMENT,
                   "src must hold i8, u8, i32, u32, i64, u64, f16, bf16, f32 or f64 to be combined");
@@ -40,8 +41,8 @@ static ccu_status assign_roles(request *request, ccu_comm_info info) {
   if (request->rank < 0 || request->rank >= info.size)
     return ccu_fail(CCU_ERROR_ARGUMENT, "%s is %d, but the ranks are 0 to %d",
                     is_pair ? "peer" : "root", request->rank, info.size - 1);
-  const bool only_gives = request->call == CCU_COMM_CALL_SEND ||
-                          (request->call == CCU_COMM_CALL_BROADCAST && is_root);
+  const bool only_gives =
+      request->call == CCU_COMM_CALL_SEND || (request->call == CCU_COMM_CALL_BROADCAST && is_root);
   if (request->call >= CCU_COMM_CALL_BROADCAST)
     request->src = only_gives ? request->dst : (ccu_view){0};
   if (only_gives || (request->call == CCU_COMM_CALL_REDUCE && !is_root))
@@ -69,7 +70,8 @@ static ccu_status check_fit(const request *request, ccu_comm_info info, const cc
       (uintptr_t)part.address == (uintptr_t)whole.address + own * part.len * request->element.size)
     return CCU_OK;
   return ccu_fail(CCU_ERROR_ARGUMENT, "dst and src overlap, but %s",
-                  has_parts ? "the shorter is not this rank's part of the longer" : "are not the same");
+                  has_parts ? "the shorter is not this rank's part of the longer"
+                            : "are not the same");
 }
 
 static ccu_status check_against_group(const ccu_comm_group *group, const ccu_named_use *uses) {
@@ -79,7 +81,8 @@ static ccu_status check_against_group(const ccu_comm_group *group, const ccu_nam
           overlap(&old->use, &use->use))
         return ccu_fail(CCU_ERROR_ARGUMENT,
                         "%s overlaps a slice of an earlier %s in the group, and one is written",
-                        use->name, call_names[group->args.transfers[(old - group->uses - 1) / 2].call]);
+                        use->name,
+                        call_names[group->args.transfers[(old - group->uses - 1) / 2].call]);
   return CCU_OK;
 }
 
@@ -112,14 +115,20 @@ static ccu_status add(ccu_communicator *comm, ccu_stream stream, request request
                        (size / ccu_comm_type_size(type));
   if (whole > comm->transport->max_count)
     return ccu_fail(CCU_ERROR_UNSUPPORTED, "it moves %zu %s; MPI's limit is %zu", whole,
-                    ccu_comm_type_size(type) > 1 ? "elements" : "bytes", comm->transport->max_count);
+                    ccu_comm_type_size(type) > 1 ? "elements" : "bytes",
+                    comm->transport->max_count);
   const bool has_parts =
       request.call == CCU_COMM_CALL_ALL_GATHER || request.call == CCU_COMM_CALL_REDUCE_SCATTER;
   group->stream = stream;
   if (whole)
-    group->args.transfers[group->args.count++] = (ccu_transfer){
-        request.dst.address, request.src.address,   has_parts ? whole / (size_t)comm->info.size : whole,
-        request.rank,        (uint8_t)request.call, (uint8_t)type, (uint8_t)request.op};
+    group->args.transfers[group->args.count++] =
+        (ccu_transfer){request.dst.address,
+                       request.src.address,
+                       has_parts ? whole / (size_t)comm->info.size : whole,
+                       request.rank,
+                       (uint8_t)request.call,
+                       (uint8_t)type,
+                       (uint8_t)request.op};
   return CCU_OK;
 }
 
@@ -137,10 +146,11 @@ static ccu_status check_self_transfers(const ccu_comm_args *args) {
     const size_t sent = next_to_self(args, CCU_COMM_CALL_SEND, &send),
                  received = next_to_self(args, CCU_COMM_CALL_RECEIVE, &receive);
     if (sent != received)
-      return ccu_fail(CCU_ERROR_ARGUMENT,
-                      "this rank sends itself %zu bytes and receives %zu; the two must match, within "
-                      "one group",
-                      sent, received);
+      return ccu_fail(
+          CCU_ERROR_ARGUMENT,
+          "this rank sends itself %zu bytes and receives %zu; the two must match, within "
+          "one group",
+          sent, received);
   }
   return CCU_OK;
 }
@@ -153,10 +163,10 @@ static ccu_status queue(ccu_communicator *comm, uint64_t id, const char *call) {
   if (!group->stream.id) return CCU_OK;
   group->uses[0] = ccu_resource_use(id, "comm", CCU_ACCESS_WRITE);
   const ccu_engine *engine = &comm->transport->engine;
-  return ccu_call_submit(group->stream,
-                         &(ccu_call){call, engine, engine, count ? &group->args : NULL,
-                                     offsetof(ccu_comm_args, transfers) + count * sizeof(ccu_transfer),
-                                     group->uses, 1 + 2 * count});
+  return ccu_call_submit(
+      group->stream, &(ccu_call){call, engine, engine, count ? &group->args : NULL,
+                                 offsetof(ccu_comm_args, transfers) + count * sizeof(ccu_transfer),
+                                 group->uses, 1 + 2 * count});
 }
 
 static void empty_group(ccu_communicator *comm) {

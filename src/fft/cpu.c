@@ -12,7 +12,7 @@ CCU_DEFINE_SYMBOLS(fftwf, CCU_LIBRARY_FFTWF, CCU_FFTWF_FUNCTIONS, CCU_NO_SYMBOLS
 
 #define FFTW(plan, name, ...) \
   ((plan)->is_double ? fftw.fftw_##name(__VA_ARGS__) : fftwf.fftwf_##name(__VA_ARGS__))
-#define PLAN(plan, name, ...)                                             \
+#define PLAN(plan, name, ...)                                            \
   ((plan)->is_double ? (void *)fftw.fftw_plan_guru64_##name(__VA_ARGS__) \
                      : (void *)fftwf.fftwf_plan_guru64_##name(__VA_ARGS__))
 
@@ -58,7 +58,8 @@ static void *plan_variant(const ccu_fft_plan *plan, unsigned variant) {
 
 static bool is_needed(const ccu_fft_plan *plan, unsigned variant) {
   if (!(variant & IN_PLACE)) return ccu_fft_target(plan, variant & INVERSE)->is_writable;
-  return plan->works_in_place && (!plan->is_real || !(variant & INVERSE) || plan->spectrum.is_dense);
+  return plan->works_in_place &&
+         (!plan->is_real || !(variant & INVERSE) || plan->spectrum.is_dense);
 }
 
 /* All variants are made now, while the caller waits and so cannot be in FFTW's planner itself. */
@@ -70,7 +71,8 @@ static ccu_status make_plan(ccu_fft_plan *plan) {
   bool planned = true;
   pthread_mutex_lock(&planner);
   for (unsigned variant = 0; variant < VARIANTS && planned; variant++)
-    if (is_needed(plan, variant)) planned = (native->variants[variant] = plan_variant(plan, variant)) != NULL;
+    if (is_needed(plan, variant))
+      planned = (native->variants[variant] = plan_variant(plan, variant)) != NULL;
   pthread_mutex_unlock(&planner);
   return planned ? CCU_OK : ccu_fail(CCU_ERROR_UNSUPPORTED, "FFTW has no plan for this layout");
 }

@@ -27,11 +27,11 @@ static ccu_status check(cufftResult code, const char *function) {
   if (!code) return CCU_OK;
   const bool is_unsupported =
       code == CUFFT_INVALID_SIZE || code == CUFFT_NOT_IMPLEMENTED || code == CUFFT_NOT_SUPPORTED;
-  return ccu_vendor_fail(code == CUFFT_ALLOC_FAILED ? CCU_ERROR_OUT_OF_MEMORY
-                         : is_unsupported           ? CCU_ERROR_UNSUPPORTED
-                                                    : CCU_ERROR_DRIVER,
-                         (int)code, code < CCU_COUNT(names) && names[code] ? names[code] : "an error",
-                         function);
+  return ccu_vendor_fail(
+      code == CUFFT_ALLOC_FAILED ? CCU_ERROR_OUT_OF_MEMORY
+      : is_unsupported           ? CCU_ERROR_UNSUPPORTED
+                                 : CCU_ERROR_DRIVER,
+      (int)code, code < CCU_COUNT(names) && names[code] ? names[code] : "an error", function);
 }
 
 #define CUFFT(name, ...) check(cufft.cufft##name(__VA_ARGS__), "cufft" #name)

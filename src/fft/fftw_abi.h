@@ -24,13 +24,14 @@ typedef ccu_fftw_dimension fftw_iodim64;
 #endif
 
 #define CCU_FFTW_DIMENSIONS int, const fftw_iodim64 *, int, const fftw_iodim64 *
-#define CCU_FFTW_FUNCTIONS_IN(X, P, T)                                                             \
-  X(P##_plan, P##_plan_guru64_dft, (CCU_FFTW_DIMENSIONS, P##_complex *, P##_complex *, int, unsigned)) \
-  X(P##_plan, P##_plan_guru64_dft_r2c, (CCU_FFTW_DIMENSIONS, T *, P##_complex *, unsigned))        \
-  X(P##_plan, P##_plan_guru64_dft_c2r, (CCU_FFTW_DIMENSIONS, P##_complex *, T *, unsigned))        \
-  X(void, P##_execute_dft, (P##_plan, P##_complex *, P##_complex *))                               \
-  X(void, P##_execute_dft_r2c, (P##_plan, T *, P##_complex *))                                     \
-  X(void, P##_execute_dft_c2r, (P##_plan, P##_complex *, T *))                                     \
+#define CCU_FFTW_FUNCTIONS_IN(X, P, T)                                                      \
+  X(P##_plan, P##_plan_guru64_dft,                                                          \
+    (CCU_FFTW_DIMENSIONS, P##_complex *, P##_complex *, int, unsigned))                     \
+  X(P##_plan, P##_plan_guru64_dft_r2c, (CCU_FFTW_DIMENSIONS, T *, P##_complex *, unsigned)) \
+  X(P##_plan, P##_plan_guru64_dft_c2r, (CCU_FFTW_DIMENSIONS, P##_complex *, T *, unsigned)) \
+  X(void, P##_execute_dft, (P##_plan, P##_complex *, P##_complex *))                        \
+  X(void, P##_execute_dft_r2c, (P##_plan, T *, P##_complex *))                              \
+  X(void, P##_execute_dft_c2r, (P##_plan, P##_complex *, T *))                              \
   X(void, P##_destroy_plan, (P##_plan))
 #define CCU_FFTW_FUNCTIONS(X) CCU_FFTW_FUNCTIONS_IN(X, fftw, double)
 #define CCU_FFTWF_FUNCTIONS(X) CCU_FFTW_FUNCTIONS_IN(X, fftwf, float)

@@ -55,10 +55,11 @@ static ccu_status lay_out(ccu_fft_side *side, size_t rank, const ccu_fft_layout 
     const size_t given = axis >= first ? layout->strides[axis - first] : 0;
     if (given && axis < CCU_FFT_LAST &&
         (given % strides[axis + 1] || given / strides[axis + 1] < extents[axis + 1]))
-      return ccu_fail(CCU_ERROR_ARGUMENT,
-                      "%s.strides[%zu] is %zu, but must be a multiple of the next stride, %zu, with "
-                      "room for %zu elements",
-                      side->name, axis - first, given, strides[axis + 1], extents[axis + 1]);
+      return ccu_fail(
+          CCU_ERROR_ARGUMENT,
+          "%s.strides[%zu] is %zu, but must be a multiple of the next stride, %zu, with "
+          "room for %zu elements",
+          side->name, axis - first, given, strides[axis + 1], extents[axis + 1]);
     strides[axis] = given ? given : dense;
     dense = capped_product(strides[axis], axis == CCU_FFT_LAST ? row : extents[axis]);
   }

@@ -30,14 +30,14 @@ static ccu_named_use use_of(array array, ccu_access access) {
 }
 
 /* In its arguments, `reals` is the slice type of the plan's precision. */
-#define LAUNCH(transform, kernel, threads, ...)                                                   \
+#define LAUNCH(transform, kernel, threads, ...)                                           \
   ((transform)->plan->is_double ? LAUNCH_IN(f64, transform, kernel, threads, __VA_ARGS__) \
                                 : LAUNCH_IN(f32, transform, kernel, threads, __VA_ARGS__))
-#define LAUNCH_IN(suffix, transform, kernel, threads, ...)                                       \
-  __extension__({                                                                                \
-    typedef ccu_slice_##suffix reals;                                                            \
+#define LAUNCH_IN(suffix, transform, kernel, threads, ...)                                      \
+  __extension__({                                                                               \
+    typedef ccu_slice_##suffix reals;                                                           \
     ccu_fft_##kernel##_##suffix##_launch((transform)->sequence.stream, ccu_launch_for(threads), \
-                                         __VA_ARGS__);                                           \
+                                         __VA_ARGS__);                                          \
   })
 
 static ccu_status move(const transform *t, array dst, array src, double scale) {
@@ -107,13 +107,13 @@ static ccu_status check_array(array *array, ccu_fft_type type) {
   const ccu_fft_side *side = array->side;
   if (type != side->type)
     return ccu_fail(CCU_ERROR_ARGUMENT, "%s holds %s, but the plan is for %s", side->name,
-                    names[(unsigned)type <= CCU_FFT_F64 ? type : CCU_FFT_F64 + 1], names[side->type]);
+                    names[(unsigned)type <= CCU_FFT_F64 ? type : CCU_FFT_F64 + 1],
+                    names[side->type]);
   const size_t *extents = side->extents.at;
   if (array->view.len < side->span)
-    return ccu_fail(CCU_ERROR_RANGE,
-                    "%s has %zu elements, but a batch of %zu, each %zu x %zu x %zu, needs %zu",
-                    side->name, array->view.len, extents[0], extents[1], extents[2], extents[3],
-                    side->span);
+    return ccu_fail(
+        CCU_ERROR_RANGE, "%s has %zu elements, but a batch of %zu, each %zu x %zu x %zu, needs %zu",
+        side->name, array->view.len, extents[0], extents[1], extents[2], extents[3], side->span);
   array->view = ccu_view_sub(array->view, size_of(*array), 0, side->span);
   return CCU_OK;
 }

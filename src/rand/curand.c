@@ -1,5 +1,5 @@
-/* cuRAND's generators. It has one interface for a GPU and for the host, so this is the engine of both
- * back ends; on the CPU there is no session. */
+/* cuRAND's generators. It has one interface for a GPU and for the host, so this is the engine of
+ * both back ends; on the CPU there is no session. */
 #include "cuda/session.h"
 #include "rand/curand_abi.h"
 #include "rand/rand.h"
@@ -84,8 +84,9 @@ static ccu_status generate(const ccu_rand_args *args, void *out, size_t count) {
     return args->is_wide ? CURAND(GenerateUniformDouble, native, out, count)
                          : CURAND(GenerateUniform, native, out, count);
   case CCU_DISTRIBUTION_NORMAL:
-    return args->is_wide ? CURAND(GenerateNormalDouble, native, out, count, mean, deviation)
-                         : CURAND(GenerateNormal, native, out, count, (float)mean, (float)deviation);
+    return args->is_wide
+               ? CURAND(GenerateNormalDouble, native, out, count, mean, deviation)
+               : CURAND(GenerateNormal, native, out, count, (float)mean, (float)deviation);
   case CCU_DISTRIBUTION_LOG_NORMAL:
     return args->is_wide
                ? CURAND(GenerateLogNormalDouble, native, out, count, mean, deviation)

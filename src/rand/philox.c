@@ -36,10 +36,10 @@ ccu_status ccu_philox_run(ccu_stream stream, const ccu_rand_args *args) {
   if (!generator->state.len)
     CCU_TRY(ccu_alloc_uninit(stream, &generator->state, CCU_PHILOX_STATE_WORDS));
   pthread_mutex_lock(&generator->lock);
-  const ccu_status status = args->is_reset
-                                ? ccu_rand_restart_launch(stream, one_thread, generator->state,
-                                                          args->seed, args->offset)
-                                : fill(stream, args, generator->state);
+  const ccu_status status =
+      args->is_reset
+          ? ccu_rand_restart_launch(stream, one_thread, generator->state, args->seed, args->offset)
+          : fill(stream, args, generator->state);
   pthread_mutex_unlock(&generator->lock);
   return status;
 }

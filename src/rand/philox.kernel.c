@@ -1,5 +1,5 @@
-/* A value depends only on its place in the sequence, so two calls give what one longer call would. A
- * double takes two words, from an even offset. */
+/* A value depends only on its place in the sequence, so two calls give what one longer call would.
+ * A double takes two words, from an even offset. */
 #include "rand/philox_fill.h"
 
 #include <ccuda/philox.h>
@@ -65,10 +65,10 @@ static __forceinline__ void fill(shape shape, uint32_t *words, size_t count, con
   }
 }
 
-#define KERNEL(name, shape)                                                                     \
-  __global__ void ccu_rand_fill_##name(uint32_t *words, size_t count, const uint64_t *state,    \
-                                       double mean, double deviation, bool is_logarithmic) {    \
-    fill(shape, words, count, state, (moments){mean, deviation, is_logarithmic});               \
+#define KERNEL(name, shape)                                                                  \
+  __global__ void ccu_rand_fill_##name(uint32_t *words, size_t count, const uint64_t *state, \
+                                       double mean, double deviation, bool is_logarithmic) { \
+    fill(shape, words, count, state, (moments){mean, deviation, is_logarithmic});            \
   }
 KERNEL(bits, BITS)
 KERNEL(uniform, UNIFORM)
@@ -79,7 +79,7 @@ KERNEL(normal_double, NORMAL_DOUBLE)
 /* Rejection takes any number of words, so each value has a sequence of its own. */
 __global__ void ccu_rand_fill_poisson(uint32_t *words, size_t count, const uint64_t *state,
                                       double mean) {
-  ccu_grid_stride(i, count) {
+  ccu_grid_stride (i, count) {
     ccu_philox philox =
         ccu_philox_init(state[CCU_PHILOX_SEED], (state[CCU_PHILOX_OFFSET] + i) | 1ull << 63, 0);
     words[i] = ccu_philox_poisson(&philox, mean);

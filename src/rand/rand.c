@@ -12,9 +12,16 @@
 
 enum { MAX_DIMENSIONS = 20000, MAX_MEAN = 1000000000, MAX_CURAND_MEAN = 400000 };
 
-static const char *const kind_names[] = {
-    "the default Philox", "XORWOW",  "MRG32k3a",          "cuRAND's Philox", "MTGP32",
-    "MT19937",            "Sobol32", "scrambled Sobol32", "Sobol64",         "scrambled Sobol64"};
+static const char *const kind_names[] = {"the default Philox",
+                                         "XORWOW",
+                                         "MRG32k3a",
+                                         "cuRAND's Philox",
+                                         "MTGP32",
+                                         "MT19937",
+                                         "Sobol32",
+                                         "scrambled Sobol32",
+                                         "Sobol64",
+                                         "scrambled Sobol64"};
 
 static void release(void *data) {
   ccu_generator *generator = data;
@@ -42,9 +49,8 @@ static ccu_status check_capturable(ccu_stream stream, const ccu_rand_args *args)
 /* An `id` of 0 means that the generator is being made. */
 static ccu_status submit(ccu_stream stream, const char *call, uint64_t id,
                          const ccu_rand_args *args) {
-  const ccu_named_use uses[] = {
-      {"slice", {args->view, args->is_wide ? 8 : 4, CCU_ACCESS_WRITE}},
-      ccu_resource_use(id, "generator", CCU_ACCESS_WRITE)};
+  const ccu_named_use uses[] = {{"slice", {args->view, args->is_wide ? 8 : 4, CCU_ACCESS_WRITE}},
+                                ccu_resource_use(id, "generator", CCU_ACCESS_WRITE)};
   const bool has_work = args->is_reset || args->view.len;
   ccu_call checked = {call, .uses = uses, .use_count = id ? 2 : 0, .answers = !id};
   if (args->generator->kind == CCU_RAND_PHILOX) {
@@ -115,7 +121,9 @@ static ccu_status check_slice(const ccu_rand_args *args, ccu_type_info element) 
   if (element.number != (is_bits || is_poisson ? CCU_NUMBER_UNSIGNED : CCU_NUMBER_FLOAT) ||
       (element.size != 4 && (element.size != 8 || is_poisson)))
     return ccu_fail(CCU_ERROR_ARGUMENT, "slice must hold %s",
-                    is_poisson ? "u32" : is_bits ? "u32 or u64" : "f32 or f64");
+                    is_poisson ? "u32"
+                    : is_bits  ? "u32 or u64"
+                               : "f32 or f64");
   if (is_bits && ccu_is_quasirandom(generator->kind) &&
       args->is_wide != (generator->kind >= CCU_RAND_SOBOL64))
     return ccu_fail(CCU_ERROR_ARGUMENT, "slice holds u%zu, which %s does not give",
@@ -137,10 +145,11 @@ static ccu_status check_moments(const ccu_rand_args *args) {
   const double largest = args->is_wide ? DBL_MAX : FLT_MAX;
   if (fabs(args->mean) <= largest && args->deviation >= 0 && args->deviation <= largest)
     return CCU_OK;
-  return ccu_fail(CCU_ERROR_ARGUMENT,
-                  "mean is %g and deviation is %g; both must be finite in the slice's type, and the "
-                  "deviation not negative",
-                  args->mean, args->deviation);
+  return ccu_fail(
+      CCU_ERROR_ARGUMENT,
+      "mean is %g and deviation is %g; both must be finite in the slice's type, and the "
+      "deviation not negative",
+      args->mean, args->deviation);
 }
 
 ccu_status ccu_view_rand(ccu_stream stream, ccu_rand handle, ccu_view view, ccu_type_info element,
@@ -155,9 +164,9 @@ ccu_status ccu_view_rand(ccu_stream stream, ccu_rand handle, ccu_view view, ccu_
                     (int)distribution);
   ccu_resource resource;
   CCU_TRY(ccu_resource_acquire(handle.id, release, "generator", &resource));
-  const ccu_rand_args args = {resource.data,    .distribution = distribution,
-                              .view = view,     .is_wide = element.size == 8,
-                              .mean = mean,     .deviation = deviation};
+  const ccu_rand_args args = {resource.data, .distribution = distribution,
+                              .view = view,  .is_wide = element.size == 8,
+                              .mean = mean,  .deviation = deviation};
   ccu_status status = check_slice(&args, element);
   if (!status) status = check_moments(&args);
   if (!status) status = submit(stream, call, handle.id, &args);

@@ -17,7 +17,9 @@ else()
 endif()
 
 set(broken ${CMAKE_CURRENT_BINARY_DIR}/broken)
-file(CONFIGURE OUTPUT ${broken}/libopenblas.so.0 CONTENT "not a library")
+foreach(soname libopenblas.so.0 libfftw3f.so.3 libmpi.so.40)
+  file(CONFIGURE OUTPUT ${broken}/${soname} CONTENT "not a library")
+endforeach()
 file(CONFIGURE OUTPUT ${broken}/empty.c CONTENT "int nothing;")
 add_library(empty_lapacke SHARED ${broken}/empty.c)
 set_target_properties(empty_lapacke PROPERTIES OUTPUT_NAME lapacke SOVERSION 3

@@ -17,7 +17,7 @@ CHECK_CONSTANT(MPI_MAX_LIBRARY_VERSION_STRING, 256)
 
 /* The macro, as mpi.h expands it, takes the address of the variable. */
 #define TEXT(...) #__VA_ARGS__
-#define CHECK_OBJECT(name, variable) \
+#define CHECK_OBJECT(name, variable)            \
   assert_holds(TEXT(name), "&(" #variable ")"); \
   check_symbols(CCU_LIBRARY_MPI, (const char *[]){#variable, NULL});
 

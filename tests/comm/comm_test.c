@@ -20,11 +20,11 @@ static void join(void) {
   assert_int_equal(size, started ? strtol(started, NULL, 10) : 1);
 }
 
-static const ccu_type_info types[] = {
-    {1, 1, CCU_NUMBER_SIGNED}, {1, 1, CCU_NUMBER_UNSIGNED}, {4, 4, CCU_NUMBER_SIGNED},
-    {4, 4, CCU_NUMBER_UNSIGNED}, {8, 8, CCU_NUMBER_SIGNED}, {8, 8, CCU_NUMBER_UNSIGNED},
-    {2, 2, CCU_NUMBER_FLOAT}, {2, 2, CCU_NUMBER_BFLOAT}, {4, 4, CCU_NUMBER_FLOAT},
-    {8, 8, CCU_NUMBER_FLOAT}};
+static const ccu_type_info types[] = {{1, 1, CCU_NUMBER_SIGNED}, {1, 1, CCU_NUMBER_UNSIGNED},
+                                      {4, 4, CCU_NUMBER_SIGNED}, {4, 4, CCU_NUMBER_UNSIGNED},
+                                      {8, 8, CCU_NUMBER_SIGNED}, {8, 8, CCU_NUMBER_UNSIGNED},
+                                      {2, 2, CCU_NUMBER_FLOAT},  {2, 2, CCU_NUMBER_BFLOAT},
+                                      {4, 4, CCU_NUMBER_FLOAT},  {8, 8, CCU_NUMBER_FLOAT}};
 
 static bool is_integer(ccu_type_info type) { return type.number <= CCU_NUMBER_UNSIGNED; }
 
@@ -47,7 +47,8 @@ static int64_t combine(ccu_type_info type, ccu_comm_op op, size_t i) {
   int64_t result = value_of(type, 0, i);
   for (int owner = 1; owner < size; owner++) {
     const int64_t next = value_of(type, owner, i);
-    const bool is_larger = type.number == CCU_NUMBER_UNSIGNED ? (uint64_t)next > (uint64_t)result : next > result;
+    const bool is_larger =
+        type.number == CCU_NUMBER_UNSIGNED ? (uint64_t)next > (uint64_t)result : next > result;
     if (op == CCU_COMM_PRODUCT) result *= next;
     else if (op == CCU_COMM_SUM || op == CCU_COMM_MEAN) result += next;
     else if (is_larger == (op == CCU_COMM_MAX)) result = next;
@@ -68,13 +69,15 @@ static void encode_result(const trial *t, void *element, size_t i) {
   const size_t index = t->call == CCU_COMM_CALL_REDUCE_SCATTER ? (size_t)rank * t->count + i : i;
   if (t->call == CCU_COMM_CALL_ALL_GATHER)
     encode(t->type, element, value_of(t->type, (int)(i / t->count), i % t->count), 1);
-  else if (t->call == CCU_COMM_CALL_BROADCAST) encode(t->type, element, value_of(t->type, t->root, i), 1);
+  else if (t->call == CCU_COMM_CALL_BROADCAST)
+    encode(t->type, element, value_of(t->type, t->root, i), 1);
   else encode(t->type, element, combine(t->type, t->op, index), t->op == CCU_COMM_MEAN ? size : 1);
 }
 
 /* Both slices lie misaligned in one buffer, all of which is compared. */
 static void run_trial(const trial *t) {
-  const bool gathers = t->call == CCU_COMM_CALL_ALL_GATHER, scatters = t->call == CCU_COMM_CALL_REDUCE_SCATTER;
+  const bool gathers = t->call == CCU_COMM_CALL_ALL_GATHER,
+             scatters = t->call == CCU_COMM_CALL_REDUCE_SCATTER;
   const size_t all = t->count * (size_t)size, own = t->count * (size_t)rank, unit = t->type.size,
                src_len = scatters ? all : t->count, dst_len = gathers ? all : t->count,
                src = 1 + (t->in_place && gathers ? own : 0),
@@ -82,19 +85,22 @@ static void run_trial(const trial *t) {
   unsigned char *expected = malloc(2 * bytes), *actual = expected + bytes;
   assert_non_null(expected);
   memset(expected, 0xee, bytes);
-  for (size_t i = 0; i < src_len; i++) encode(t->type, expected + (src + i) * unit, value_of(t->type, rank, i), 1);
+  for (size_t i = 0; i < src_len; i++)
+    encode(t->type, expected + (src + i) * unit, value_of(t->type, rank, i), 1);
   ccu_slice_u8 whole;
   assert_ok(ccu_alloc_from(stream, &whole, expected, bytes));
-  expect_queued(t, ccu_view_comm(t->call, stream, comm,
-                                 (ccu_view){whole.device_ptr + dst * unit, dst_len, whole.view.buffer},
-                                 (ccu_view){whole.device_ptr + src * unit, src_len, whole.view.buffer},
-                                 t->type, t->op, t->root));
+  expect_queued(t,
+                ccu_view_comm(t->call, stream, comm,
+                              (ccu_view){whole.device_ptr + dst * unit, dst_len, whole.view.buffer},
+                              (ccu_view){whole.device_ptr + src * unit, src_len, whole.view.buffer},
+                              t->type, t->op, t->root));
   assert_ok(ccu_download(stream, actual, whole, bytes));
   for (size_t i = 0; i < dst_len && (t->call != CCU_COMM_CALL_REDUCE || rank == t->root); i++)
     encode_result(t, expected + (dst + i) * unit, i);
   if (memcmp(actual, expected, bytes) != 0)
-    complain("rank %d: call %d, number %d of %zu bytes, op %d, count %zu, in place %d, captured %d", rank,
-             (int)t->call, (int)t->type.number, unit, (int)t->op, t->count, t->in_place, t->captured);
+    complain("rank %d: call %d, number %d of %zu bytes, op %d, count %zu, in place %d, captured %d",
+             rank, (int)t->call, (int)t->type.number, unit, (int)t->op, t->count, t->in_place,
+             t->captured);
   ccu_free(&whole);
   free(expected);
 }
@@ -159,21 +165,28 @@ static void check_refusals(void) {
   const ccu_slice_f32 x = filled(100, 1), a = ccu_subslice(x, 0, 4), b = ccu_subslice(x, 50, 4);
   const ccu_slice_i16 shorts = {0};
   const ccu_slice_i32 ints = {0};
-  expect_refused(ccu_comm_all_reduce(stream, comm, a, x, CCU_COMM_SUM), bad, "ccu_comm_all_reduce: dst has 4 elements and src has 100");
+  expect_refused(ccu_comm_all_reduce(stream, comm, a, x, CCU_COMM_SUM), bad,
+                 "ccu_comm_all_reduce: dst has 4 elements and src has 100");
   expect_refused(ccu_comm_all_gather(stream, comm, ccu_subslice(x, 0, 3), b), bad, "but dst needs");
-  expect_refused(ccu_comm_reduce_scatter(stream, comm, b, ccu_subslice(x, 0, 3), CCU_COMM_SUM), bad, "but src needs");
-  expect_refused(ccu_comm_all_reduce(stream, comm, a, ccu_subslice(x, 1, 4), CCU_COMM_SUM), bad, "overlap");
-  expect_refused(ccu_comm_all_gather(stream, comm, ccu_subslice(x, 0, 4 * (size_t)size), ccu_subslice(x, 1, 4)), bad, "this rank's part");
+  expect_refused(ccu_comm_reduce_scatter(stream, comm, b, ccu_subslice(x, 0, 3), CCU_COMM_SUM), bad,
+                 "but src needs");
+  expect_refused(ccu_comm_all_reduce(stream, comm, a, ccu_subslice(x, 1, 4), CCU_COMM_SUM), bad,
+                 "overlap");
+  expect_refused(ccu_comm_all_gather(stream, comm, ccu_subslice(x, 0, 4 * (size_t)size),
+                                     ccu_subslice(x, 1, 4)),
+                 bad, "this rank's part");
   expect_refused(ccu_comm_all_reduce(stream, comm, a, b, 5), bad, "op is 5");
   expect_refused(ccu_comm_all_reduce(stream, comm, shorts, shorts, CCU_COMM_SUM), bad, "must hold");
   expect_refused(ccu_comm_all_reduce(stream, comm, ints, ints, CCU_COMM_MEAN), bad, "a mean needs");
   expect_refused(ccu_comm_broadcast(stream, comm, a, size), bad, "root is");
   expect_refused(ccu_comm_send(stream, comm, a, -1), bad, "peer is -1");
   expect_refused(ccu_comm_send(stream, comm, a, rank), bad, "sends itself 16 bytes and receives 0");
-  expect_refused(ccu_comm_broadcast(stream, comm, ccu_subslice(x, 99, 2), 0), CCU_ERROR_RANGE, "slice is out of range");
+  expect_refused(ccu_comm_broadcast(stream, comm, ccu_subslice(x, 99, 2), 0), CCU_ERROR_RANGE,
+                 "slice is out of range");
   ccu_comm other;
   expect_refused(ccu_comm_create(stream, &other, &(ccu_comm_desc){.size = 2}), bad, "token");
-  expect_refused(ccu_comm_create(stream, &other, &(ccu_comm_desc){&(ccu_comm_token){""}, 2, 2}), bad, "rank is 2");
+  expect_refused(ccu_comm_create(stream, &other, &(ccu_comm_desc){&(ccu_comm_token){""}, 2, 2}),
+                 bad, "rank is 2");
 }
 
 static void check_group_refusals(void) {

@@ -50,7 +50,10 @@ static side side_of(const ccu_fft_desc *desc, bool is_spectrum) {
   const size_t rank = desc->shape[2] ? 3 : desc->shape[1] ? 2 : 1, n = desc->shape[rank - 1];
   const ccu_fft_layout *layout = is_spectrum ? &desc->spectrum : &desc->signal;
   side s = {is_spectrum ? (ccu_fft_type)is_double(desc->type) : desc->type,
-            {desc->batch ? desc->batch : 1, 1, 1, 1}, {layout->batch_stride}, 1, 1};
+            {desc->batch ? desc->batch : 1, 1, 1, 1},
+            {layout->batch_stride},
+            1,
+            1};
   memcpy(s.extents + 4 - rank, desc->shape, rank * sizeof(size_t));
   memcpy(s.strides + 4 - rank, layout->strides, rank * sizeof(size_t));
   if (is_spectrum && is_real(desc->type)) s.extents[3] = n / 2 + 1;
@@ -84,8 +87,8 @@ static void set(const side *s, unsigned char *start, size_t index, ccu_c64 value
   memcpy(element_of(s, start, index), is_double(s->type) ? (const void *)&value : &narrow, s->size);
 }
 
-/* Sums along one axis of dense values, from `from` elements to `to` of a transform of `n`. With fewer
- * than n to start from, the rest are their conjugates. Frees its input. */
+/* Sums along one axis of dense values, from `from` elements to `to` of a transform of `n`. With
+ * fewer than n to start from, the rest are their conjugates. Frees its input. */
 static ccu_c64 *sum_along(ccu_c64 *in, size_t outer, size_t inner, size_t from, size_t to, size_t n,
                           double sign) {
   ccu_c64 *out = calloc(outer * to * inner, sizeof *out), *roots = malloc(n * sizeof *roots);
@@ -96,7 +99,8 @@ static ccu_c64 *sum_along(ccu_c64 *in, size_t outer, size_t inner, size_t from, 
   for (size_t i = 0; i < outer * to * inner; i++) {
     const ccu_c64 *line = in + i / inner / to * from * inner + i % inner;
     for (size_t j = 0, k = i / inner % to, root = 0; j < n; j++) {
-      out[i] = cuCfma(j < from ? line[j * inner] : cuConj(line[(n - j) * inner]), roots[root], out[i]);
+      out[i] =
+          cuCfma(j < from ? line[j * inner] : cuConj(line[(n - j) * inner]), roots[root], out[i]);
       root += root + k < n ? k : k - n;
     }
   }
@@ -162,8 +166,10 @@ static void check_output(const trial *t, unsigned variant, unsigned char *output
 
 /* Both slices lie in one buffer of NaNs, of which only their own elements may change. */
 static void run_variant(const trial *t, unsigned number) {
-  const size_t room = (t->from.span + t->to.span + 1) * 16 / GUARD_BYTES * GUARD_BYTES + 2 * GUARD_BYTES;
-  const size_t shift = number & OFF_BY_ONE ? 1 : 0, larger = t->from.size > t->to.size ? t->from.size : t->to.size;
+  const size_t room =
+      (t->from.span + t->to.span + 1) * 16 / GUARD_BYTES * GUARD_BYTES + 2 * GUARD_BYTES;
+  const size_t shift = number & OFF_BY_ONE ? 1 : 0,
+               larger = t->from.size > t->to.size ? t->from.size : t->to.size;
   const size_t from = GUARD_BYTES + shift * (number & IN_PLACE ? larger : t->from.size),
                to = number & IN_PLACE ? from : GUARD_BYTES + room + shift * t->to.size;
   unsigned char *before = malloc(4 * room), *after = before + 2 * room;
@@ -182,10 +188,12 @@ static void run_variant(const trial *t, unsigned number) {
   for (size_t i = 0; i < t->to.count; i++)
     memcpy(element_of(&t->to, before + to, i), element_of(&t->to, after + to, i), t->to.size);
   for (size_t i = 0; i < t->from.count && (t->gives_up_input || number & IN_PLACE); i++)
-    memcpy(element_of(&t->from, before + from, i), element_of(&t->from, after + from, i), t->from.size);
+    memcpy(element_of(&t->from, before + from, i), element_of(&t->from, after + from, i),
+           t->from.size);
   for (size_t i = 0; i < whole.len; i++)
     if (before[i] != after[i]) {
-      complain("%s, variant %u: byte %zu changed; src is at %zu and dst at %zu", t->name, number, i, from, to);
+      complain("%s, variant %u: byte %zu changed; src is at %zu and dst at %zu", t->name, number, i,
+               from, to);
       break;
     }
   ccu_free(&whole);
@@ -204,14 +212,20 @@ static ccu_c64 *as_stored(const side *s, const ccu_c64 *values) {
 }
 
 static void run_direction(ccu_fft plan, const ccu_fft_desc *desc, size_t row, bool is_inverse) {
-  trial t = {"", plan, is_inverse, is_inverse && desc->overwrites_spectrum,
-             side_of(desc, is_inverse), side_of(desc, !is_inverse)};
+  trial t = {"",
+             plan,
+             is_inverse,
+             is_inverse && desc->overwrites_spectrum,
+             side_of(desc, is_inverse),
+             side_of(desc, !is_inverse)};
   snprintf(t.name, sizeof t.name, "row %zu, %s%s", row, is_inverse ? "inverse" : "forward",
            t.gives_up_input ? " overwriting" : "");
   /* Only a spectrum that is given up must be that of a real signal. */
-  t.input = t.gives_up_input ? direct_transform(random_elements(&t.to), &t.to, &t.from, false, desc->norm)
-                             : random_elements(&t.from);
-  t.expected = direct_transform(as_stored(&t.from, t.input), &t.from, &t.to, is_inverse, desc->norm);
+  t.input = t.gives_up_input
+                ? direct_transform(random_elements(&t.to), &t.to, &t.from, false, desc->norm)
+                : random_elements(&t.from);
+  t.expected =
+      direct_transform(as_stored(&t.from, t.input), &t.from, &t.to, is_inverse, desc->norm);
   for (unsigned number = 0; number < VARIANTS; number++)
     if (!(number & IN_PLACE) || (!rows[row].ways && fits_in_place(&t))) run_variant(&t, number);
   free(t.input);
@@ -232,7 +246,8 @@ static void run_rows(ccu_fft_type type, bool overwrites_spectrum) {
     assert_ok(ccu_fft_get_info(plan, &info));
     expect(info.signal_len == side_of(&desc, false).span);
     expect(info.spectrum_len == side_of(&desc, true).span);
-    if (rows[row].ways != INVERSE_ONLY && !overwrites_spectrum) run_direction(plan, &desc, row, false);
+    if (rows[row].ways != INVERSE_ONLY && !overwrites_spectrum)
+      run_direction(plan, &desc, row, false);
     if (rows[row].ways != FORWARD_ONLY) run_direction(plan, &desc, row, true);
     expect_ok(ccu_fft_destroy(&plan));
   }

@@ -106,7 +106,8 @@ TEST(a_batch_may_pass_two_to_the_31_elements) {
   const size_t count = ((size_t)1 << 31) + LENGTH;
   if (!on_gpu() || under_sanitizer() || device_info.memory_bytes < count * 32)
     skip_because("it needs a GPU with 64 GiB, at full speed");
-  const ccu_fft plan = make_plan((ccu_fft_desc){CCU_FFT_C32, {LENGTH}, count / LENGTH, CCU_FFT_NORM_FORWARD});
+  const ccu_fft plan =
+      make_plan((ccu_fft_desc){CCU_FFT_C32, {LENGTH}, count / LENGTH, CCU_FFT_NORM_FORWARD});
   ccu_slice_c32 data;
   ccu_c32 last[2];
   assert_ok(ccu_alloc_uninit(stream, &data, count));
@@ -139,12 +140,14 @@ TEST(bad_descs_are_refused) {
   };
   ccu_fft plan = {1};
   for (size_t i = 0; i < COUNT(rows); i++)
-    expect_refused(ccu_fft_create(stream, &plan, &rows[i].desc), rows[i].status, "ccu_fft_create: ", rows[i].words);
+    expect_refused(ccu_fft_create(stream, &plan, &rows[i].desc), rows[i].status,
+                   "ccu_fft_create: ", rows[i].words);
   expect(!plan.id);
   expect_refused(ccu_fft_create(stream, &plan, NULL), CCU_ERROR_ARGUMENT, "desc is NULL");
   ccu_graph graph;
   assert_ok(ccu_graph_begin(stream, &graph, NULL));
-  expect_refused(ccu_fft_create(stream, &plan, &(ccu_fft_desc){0, {4}}), CCU_ERROR_STATE, "capturing");
+  expect_refused(ccu_fft_create(stream, &plan, &(ccu_fft_desc){0, {4}}), CCU_ERROR_STATE,
+                 "capturing");
 }
 
 TEST(bad_slices_are_refused) {
@@ -159,14 +162,19 @@ TEST(bad_slices_are_refused) {
   assert_ok(ccu_cast(&alias, c));
   const ccu_slice_c32 gone = freed;
   assert_ok(ccu_free(&freed));
-  expect_refused(ccu_fft_forward(stream, real, c, wide), CCU_ERROR_ARGUMENT, "ccu_fft_forward: signal holds f64, but the plan is for f32");
-  expect_refused(ccu_fft_inverse(stream, real, c, x), CCU_ERROR_ARGUMENT, "ccu_fft_inverse: signal holds c32");
-  expect_refused(ccu_fft_forward(stream, real, ccu_subslice(c, 0, 9), x), CCU_ERROR_RANGE, "spectrum has 9 elements", "needs 10");
-  expect_refused(ccu_fft_forward(stream, real, c, ccu_subslice(x, 1, 16)), CCU_ERROR_RANGE, "signal is out of range");
+  expect_refused(ccu_fft_forward(stream, real, c, wide), CCU_ERROR_ARGUMENT,
+                 "ccu_fft_forward: signal holds f64, but the plan is for f32");
+  expect_refused(ccu_fft_inverse(stream, real, c, x), CCU_ERROR_ARGUMENT,
+                 "ccu_fft_inverse: signal holds c32");
+  expect_refused(ccu_fft_forward(stream, real, ccu_subslice(c, 0, 9), x), CCU_ERROR_RANGE,
+                 "spectrum has 9 elements", "needs 10");
+  expect_refused(ccu_fft_forward(stream, real, c, ccu_subslice(x, 1, 16)), CCU_ERROR_RANGE,
+                 "signal is out of range");
   expect_refused(ccu_fft_inverse(stream, real, x, gone), CCU_ERROR_HANDLE, "spectrum");
   expect_refused(ccu_fft_forward(stream, real, c, alias), CCU_ERROR_ARGUMENT, "padded_rows");
   expect_refused(ccu_fft_forward(stream, turning, c, c), CCU_ERROR_ARGUMENT, "the same layout");
-  expect_refused(ccu_fft_forward(stream, turning, c, ccu_subslice(c, 7, 8)), CCU_ERROR_ARGUMENT, "overlap", "56 bytes");
+  expect_refused(ccu_fft_forward(stream, turning, c, ccu_subslice(c, 7, 8)), CCU_ERROR_ARGUMENT,
+                 "overlap", "56 bytes");
   assert_ok(ccu_fft_destroy(&real));
   expect_refused(ccu_fft_forward(stream, stale, c, x), CCU_ERROR_HANDLE, "plan is stale");
 }
@@ -181,7 +189,8 @@ TEST(members_that_share_an_element_are_never_written) {
     ccu_fft plan = make_plan((ccu_fft_desc){0, {2, 2}, 3, .signal = {{18, 3}, step}});
     unsigned char writers[128] = {0};
     bool is_shared = false;
-    for (size_t i = 0; i < 12; i++) is_shared |= writers[i / 4 * step + i / 2 % 2 * 18 + i % 2 * 3]++;
+    for (size_t i = 0; i < 12; i++)
+      is_shared |= writers[i / 4 * step + i / 2 % 2 * 18 + i % 2 * 3]++;
     const ccu_status status = ccu_fft_inverse(stream, plan, signal, spectrum);
     if (is_shared) expect_refused(status, CCU_ERROR_ARGUMENT, "members of signal overlap");
     accepted += !status;

@@ -1,5 +1,5 @@
-/* The default generator, value by value. The host's Philox is held to the published vectors, and each
- * back end to the host's, so the back ends agree. */
+/* The default generator, value by value. The host's Philox is held to the published vectors, and
+ * each back end to the host's, so the back ends agree. */
 #include "philox.kernel.h"
 #include "support/dense.h"
 
@@ -58,7 +58,8 @@ static void fill_both(ccu_rand generator, ccu_philox *philox, ccu_slice_u32 word
   if (type == 3 && count && philox->offset % 2) ccu_philox_bits(philox);
   for (size_t i = first; i < first + count; i++) {
     if (type == 0) image[i] = ccu_philox_bits(philox);
-    if (type == 1) image[2 * i] = ccu_philox_bits(philox), image[2 * i + 1] = ccu_philox_bits(philox);
+    if (type == 1)
+      image[2 * i] = ccu_philox_bits(philox), image[2 * i + 1] = ccu_philox_bits(philox);
     if (type == 2) memcpy(image + i, &(float){ccu_philox_uniform(philox)}, 4);
     if (type == 3) memcpy(image + 2 * i, &(double){ccu_philox_uniform_double(philox)}, 8);
   }
@@ -67,7 +68,8 @@ static void fill_both(ccu_rand generator, ccu_philox *philox, ccu_slice_u32 word
 TEST(fills_of_any_length_and_alignment_follow_the_hosts_sequence) {
   static const size_t counts[] = {0, 1, 2, 3, 4, 5, 7, 31, 1023, 4095, 8190, 8191, 8192, 8193};
   static uint32_t expected[WORDS], actual[WORDS];
-  const uint64_t offset = ((uint64_t)4 << 32) - 100001; /* it carries into the counter's next word */
+  const uint64_t offset =
+      ((uint64_t)4 << 32) - 100001; /* it carries into the counter's next word */
   const ccu_rand generator = make_generator(offset);
   ccu_philox philox = ccu_philox_init(seed, 0, offset);
   ccu_slice_u32 words;
@@ -111,7 +113,8 @@ TEST(kernels_draw_what_fills_give) {
 }
 
 TEST(the_series_agree_with_libm) {
-  static double4 x[4000] = {{1, 0, 0, 0}, {0x1p-53, 710, 1, 1}, {DBL_MAX, -INFINITY, 0.125, 7}}, y[COUNT(x)];
+  static double4 x[4000] = {{1, 0, 0, 0}, {0x1p-53, 710, 1, 1}, {DBL_MAX, -INFINITY, 0.125, 7}},
+                 y[COUNT(x)];
   for (size_t i = 3; i < COUNT(x); i++)
     x[i] = (double4){exp(random_float() * (i % 2 ? 40.0 : 0.7)), random_float() * 700.1,
                      fabsf(random_float()), (double)random_below(100)};

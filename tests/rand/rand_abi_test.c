@@ -6,9 +6,7 @@
 
 CHECK_LIBRARY(CURAND)
 
-TEST(every_symbol_is_there) {
-  CHECK_SYMBOLS(CCU_LIBRARY_CURAND, CURAND);
-}
+TEST(every_symbol_is_there) { CHECK_SYMBOLS(CCU_LIBRARY_CURAND, CURAND); }
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(every_symbol_is_there)};

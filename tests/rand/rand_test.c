@@ -57,7 +57,8 @@ static double poisson_place(double k, double mean) {
 
 /* What the distribution function gives for a value, which is uniform if the values are right. */
 static double place_of(const recipe *r, const void *values, size_t i) {
-  const double x = r->size == 4 ? is_whole(r) ? (double)((const uint32_t *)values)[i] : ((const float *)values)[i]
+  const double x = r->size == 4  ? is_whole(r) ? (double)((const uint32_t *)values)[i]
+                                               : ((const float *)values)[i]
                    : is_whole(r) ? (double)((const uint64_t *)values)[i]
                                  : ((const double *)values)[i];
   switch (r->distribution) {
@@ -93,9 +94,11 @@ static const void *generate(ccu_rand generator, const recipe *r, size_t shift, s
   ccu_slice_u8 whole;
   assert_ok(ccu_alloc_uninit(stream, &whole, end + (GUARD - shift) * r->size));
   assert_ok(ccu_fill(stream, whole, POISON));
-  const ccu_type_info element = {r->size, r->size, is_whole(r) ? CCU_NUMBER_UNSIGNED : CCU_NUMBER_FLOAT};
-  expect_ok(ccu_view_rand(stream, generator, (ccu_view){whole.device_ptr + first, count, whole.view.buffer},
-                          element, r->distribution, r->mean, r->deviation));
+  const ccu_type_info element = {r->size, r->size,
+                                 is_whole(r) ? CCU_NUMBER_UNSIGNED : CCU_NUMBER_FLOAT};
+  expect_ok(ccu_view_rand(stream, generator,
+                          (ccu_view){whole.device_ptr + first, count, whole.view.buffer}, element,
+                          r->distribution, r->mean, r->deviation));
   const unsigned char *bytes = (unsigned char *)image;
   assert_ok(ccu_download(stream, (void *)image, whole, whole.len));
   for (size_t i = 0; i < whole.len; i = i + 1 == first ? end : i + 1) expect(bytes[i] == POISON);
@@ -130,7 +133,8 @@ TEST(curands_generators_have_theirs) {
 
 TEST(mt19937_has_them_too) {
 #ifdef SANITIZED
-  if (!on_gpu()) skip_because("cuRAND takes seconds to seed it on the host, so only the plain build does");
+  if (!on_gpu())
+    skip_because("cuRAND takes seconds to seed it on the host, so only the plain build does");
 #endif
   check_distributions(CCU_RAND_MT19937);
 }
@@ -161,7 +165,8 @@ TEST(sobol_points_come_a_dimension_at_a_time) {
   const float *points = generate(generator, &recipes[2], 1, 10);
   const float expected[] = {0, 0.5f, 0.75f, 0.25f, 0.375f, 0, 0.5f, 0.25f, 0.75f, 0.375f};
   for (size_t i = 0; i < COUNT(expected); i++) assert_near(points[i], expected[i], 1e-6);
-  const ccu_rand widest = make_generator((ccu_rand_desc){CCU_RAND_SCRAMBLED_SOBOL64, .dimensions = 20000});
+  const ccu_rand widest =
+      make_generator((ccu_rand_desc){CCU_RAND_SCRAMBLED_SOBOL64, .dimensions = 20000});
   assert_true(((const double *)generate(widest, &recipes[3], 0, 20000))[19999] > 0);
 }
 
@@ -191,7 +196,8 @@ TEST(each_replay_gives_new_numbers) {
     double values[TURNS * LENGTH];
     for (size_t turn = 0; turn < TURNS; turn++) {
       if (turn == 4) expect_ok(ccu_rand_reset(stream, generator, 99, 0));
-      expect_ok(turn == 2 ? ccu_rand_normal(stream, generator, x, 0, 1) : ccu_graph_launch(stream, graph));
+      expect_ok(turn == 2 ? ccu_rand_normal(stream, generator, x, 0, 1)
+                          : ccu_graph_launch(stream, graph));
       assert_ok(ccu_download(stream, values + turn * LENGTH, x, LENGTH));
     }
     const size_t repeats = count_repeats(values, COUNT(values));
@@ -214,7 +220,8 @@ TEST(bad_descs_are_refused) {
   };
   ccu_rand generator;
   for (size_t i = 0; i < COUNT(rows); i++)
-    expect_refused(ccu_rand_create(stream, &generator, &rows[i].desc), CCU_ERROR_ARGUMENT, "ccu_rand_create: ", rows[i].words);
+    expect_refused(ccu_rand_create(stream, &generator, &rows[i].desc), CCU_ERROR_ARGUMENT,
+                   "ccu_rand_create: ", rows[i].words);
 }
 
 TEST(bad_fills_are_refused) {
@@ -224,7 +231,8 @@ TEST(bad_fills_are_refused) {
   ccu_slice_u64 longs = {0};
   assert_true(!ccu_alloc(stream, &x, 4) && !ccu_alloc(stream, &words, 4));
   const ccu_status bad = CCU_ERROR_ARGUMENT;
-  expect_refused(ccu_rand_bits(stream, philox, x), bad, "ccu_rand_bits: slice must hold u32 or u64");
+  expect_refused(ccu_rand_bits(stream, philox, x), bad,
+                 "ccu_rand_bits: slice must hold u32 or u64");
   expect_refused(ccu_rand_uniform(stream, philox, words), bad, "f32 or f64");
   expect_refused(ccu_rand_poisson(stream, philox, longs, 1), bad, "must hold u32");
   expect_refused(ccu_rand_normal(stream, philox, x, NAN, 1), bad, "mean is nan");
@@ -232,7 +240,8 @@ TEST(bad_fills_are_refused) {
   expect_refused(ccu_rand_log_normal(stream, philox, x, 0, -1), bad, "deviation is -1");
   expect_refused(ccu_rand_poisson(stream, philox, words, 0), bad, "above 0");
   expect_refused(ccu_rand_poisson(stream, philox, words, 2e9), bad, "at most 1000000000");
-  expect_refused(ccu_rand_uniform(stream, philox, ccu_subslice(x, 2, 3)), CCU_ERROR_RANGE, "ccu_rand_uniform: slice is out of range");
+  expect_refused(ccu_rand_uniform(stream, philox, ccu_subslice(x, 2, 3)), CCU_ERROR_RANGE,
+                 "ccu_rand_uniform: slice is out of range");
   const ccu_rand stale = philox;
   assert_ok(ccu_rand_destroy(&philox));
   expect_refused(ccu_rand_uniform(stream, stale, x), CCU_ERROR_HANDLE, "generator is stale");
@@ -240,7 +249,8 @@ TEST(bad_fills_are_refused) {
   const ccu_rand sobol = make_generator((ccu_rand_desc){CCU_RAND_SOBOL64, .dimensions = 2}),
                  xorwow = make_generator((ccu_rand_desc){CCU_RAND_XORWOW});
   expect_refused(ccu_rand_bits(stream, sobol, words), bad, "u32, which Sobol64 does not give");
-  expect_refused(ccu_rand_uniform(stream, sobol, ccu_subslice(x, 0, 3)), bad, "3 elements", "2 dimensions");
+  expect_refused(ccu_rand_uniform(stream, sobol, ccu_subslice(x, 0, 3)), bad, "3 elements",
+                 "2 dimensions");
   expect_refused(ccu_rand_poisson(stream, xorwow, words, 400001), bad, "at most 400000");
   ccu_graph graph;
   assert_ok(ccu_graph_begin(stream, &graph, NULL));

@@ -48,11 +48,11 @@ static inline bool under_sanitizer(void) { return getenv("CCUDA_TEST_SANITIZED")
   } while (0)
 
 /* Skips the test unless the library of this back end is there. */
-#define need_library(on_a_gpu, on_the_cpu)                                      \
-  do {                                                                          \
-    ccu_library_info info;                                                      \
-    if (ccu_library_get_info(on_gpu() ? (on_a_gpu) : (on_the_cpu), &info))      \
-      skip_because(ccu_last_error()->message);                                  \
+#define need_library(on_a_gpu, on_the_cpu)                                 \
+  do {                                                                     \
+    ccu_library_info info;                                                 \
+    if (ccu_library_get_info(on_gpu() ? (on_a_gpu) : (on_the_cpu), &info)) \
+      skip_because(ccu_last_error()->message);                             \
   } while (0)
 
 #define assert_ok(call) check_status(call, CCU_OK, __FILE__, __LINE__, (const char *[]){NULL})

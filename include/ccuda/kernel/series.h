@@ -42,7 +42,8 @@ CCU_INTRINSIC double2 ccu_series_circle(double turns) {
     reciprocal *= power * (power - 1);
   }
   sine *= angle;
-  const double2 point = (int)quarters & 1 ? make_double2(-sine, cosine) : make_double2(cosine, sine);
+  const double2 point =
+      (int)quarters & 1 ? make_double2(-sine, cosine) : make_double2(cosine, sine);
   return (int)quarters & 2 ? make_double2(-point.x, -point.y) : point;
 }
 
