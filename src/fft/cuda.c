@@ -55,11 +55,10 @@ typedef struct embedding {
 
 static embedding embed(const ccu_fft_side *side, size_t rank) {
   const size_t first = CCU_FFT_AXES - rank, *strides = side->strides.at;
-  embedding result = {{(long long)side->extents.at[first]},
-                      (long long)strides[CCU_FFT_LAST],
-                      (long long)strides[CCU_FFT_BATCH]};
-  for (size_t i = 1; i < rank; i++)
-    result.extents[i] = (long long)(strides[first + i - 1] / strides[first + i]);
+  embedding result = {{0}, (long long)strides[CCU_FFT_LAST], (long long)strides[CCU_FFT_BATCH]};
+  for (size_t axis = first; axis < CCU_FFT_AXES; axis++)
+    result.extents[axis - first] =
+        (long long)(axis == first ? side->extents.at[axis] : strides[axis - 1] / strides[axis]);
   return result;
 }
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { GUARD_BYTES = 256, POISON = 0xff };
+enum { GUARD_BYTES = 256, POISON = 0xff, MOST_ELEMENTS = 4096 };
 enum { IN_PLACE = 1, OFF_BY_ONE = 2, CAPTURED = 4, VARIANTS = 8 };
 
 static const struct row {
@@ -65,6 +65,7 @@ static side side_of(const ccu_fft_desc *desc, bool is_spectrum) {
     s.span += (s.extents[axis] - 1) * s.strides[axis];
   }
   s.size = (size_t)4 << is_double(s.type) << !is_real(s.type);
+  assert_true(s.count <= MOST_ELEMENTS);
   return s;
 }
 
@@ -87,12 +88,17 @@ static void set(const side *s, unsigned char *start, size_t index, ccu_c64 value
   memcpy(element_of(s, start, index), is_double(s->type) ? (const void *)&value : &narrow, s->size);
 }
 
+static ccu_c64 *new_values(void) {
+  ccu_c64 *values = calloc(MOST_ELEMENTS, sizeof *values);
+  assert_non_null(values);
+  return values;
+}
+
 /* Sums along one axis of dense values, from `from` elements to `to` of a transform of `n`. With
  * fewer than n to start from, the rest are their conjugates. Frees its input. */
 static ccu_c64 *sum_along(ccu_c64 *in, size_t outer, size_t inner, size_t from, size_t to, size_t n,
                           double sign) {
-  ccu_c64 *out = calloc(outer * to * inner, sizeof *out), *roots = malloc(n * sizeof *roots);
-  assert_true(out && roots);
+  ccu_c64 *out = new_values(), *roots = new_values();
   for (size_t k = 0; k < n; k++)
     roots[k] = (ccu_c64){cos(2 * M_PI * (double)k / (double)n),
                          sign * sin(2 * M_PI * (double)k / (double)n)};
@@ -113,23 +119,23 @@ static ccu_c64 *sum_along(ccu_c64 *in, size_t outer, size_t inner, size_t from, 
 static ccu_c64 *direct_transform(ccu_c64 *values, const side *from, const side *to, bool is_inverse,
                                  ccu_fft_norm norm) {
   const size_t *extents = from->extents, *signal = (is_inverse ? to : from)->extents;
-  for (size_t axis = 1, outer = extents[0], inner = from->count / outer; axis < 4; axis++) {
+  size_t outer = extents[0];
+  for (size_t axis = 1, inner = from->count / outer; axis < 4; axis++) {
     inner /= extents[axis];
     values = sum_along(values, outer, inner, extents[axis], to->extents[axis], signal[axis],
                        is_inverse ? 1 : -1);
-    outer *= extents[axis];
+    outer *= to->extents[axis];
   }
   const double n = (double)(signal[1] * signal[2] * signal[3]),
                divisors[][2] = {{1, n}, {sqrt(n), sqrt(n)}, {n, 1}, {1, 1}},
                divisor = divisors[norm][is_inverse];
-  for (size_t i = 0; i < to->count; i++)
+  for (size_t i = 0; i < outer; i++)
     values[i] = (ccu_c64){values[i].x / divisor, is_real(to->type) ? 0 : values[i].y / divisor};
   return values;
 }
 
 static ccu_c64 *random_elements(const side *s) {
-  ccu_c64 *values = malloc(s->count * sizeof *values);
-  assert_non_null(values);
+  ccu_c64 *values = new_values();
   for (size_t i = 0; i < s->count; i++)
     values[i] = (ccu_c64){random_float(), is_real(s->type) ? 0 : random_float()};
   return values;
@@ -202,9 +208,9 @@ static void run_variant(const trial *t, unsigned number) {
 
 /* The values are as the device will see them: rounded, and shared where members overlap. */
 static ccu_c64 *as_stored(const side *s, const ccu_c64 *values) {
-  ccu_c64 *stored = malloc(s->count * sizeof *stored);
+  ccu_c64 *stored = new_values();
   unsigned char *image = malloc(s->span * s->size);
-  assert_true(stored && image);
+  assert_non_null(image);
   for (size_t i = 0; i < s->count; i++) set(s, image, i, values[i]);
   for (size_t i = 0; i < s->count; i++) stored[i] = get(s, image, i);
   free(image);

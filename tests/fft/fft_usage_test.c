@@ -41,9 +41,9 @@ static float check_white_noise(ccu_slice_f32 signal, ccu_slice_c32 spectrum) {
   for (size_t i = 0; i < N; i++) {
     energy += x[i] * x[i];
     power += pow(cuCabsf(bins[i < BINS ? i : N - i]), 2);
-    bin += x[i] * cos(2 * M_PI * 5 * (double)i / N) / sqrt(N);
+    bin += x[i] * cos(2 * M_PI * 5 * (double)i / (double)N) / sqrt(N);
   }
-  assert_near(energy / N, 1, 0.15);
+  assert_near(energy / (double)N, 1, 0.15);
   assert_near(power, energy, 1e-5);
   assert_near(bins[5].x, bin, 1e-4);
   return bins[5].x;

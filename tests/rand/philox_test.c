@@ -88,8 +88,9 @@ TEST(kernels_draw_what_fills_give) {
   static double doubles[2 * N];
   ccu_slice_f32 uniforms, normals;
   ccu_slice_f64 wide;
-  assert_true(!ccu_alloc(stream, &uniforms, 2 * N) && !ccu_alloc(stream, &normals, 2 * N) &&
-              !ccu_alloc(stream, &wide, 2 * N));
+  assert_ok(ccu_alloc(stream, &uniforms, 2 * N));
+  assert_ok(ccu_alloc(stream, &normals, 2 * N));
+  assert_ok(ccu_alloc(stream, &wide, 2 * N));
   assert_ok(draw_launch(stream, ccu_launch_for(N), N, seed, uniforms, normals, wide));
   assert_ok(ccu_rand_uniform(stream, make_generator(0), ccu_subslice(uniforms, N, N)));
   const ccu_rand generator = make_generator(0); /* which stops inside a pair */

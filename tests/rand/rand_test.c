@@ -72,16 +72,16 @@ static double place_of(const recipe *r, const void *values, size_t i) {
 
 /* With 31 degrees of freedom, chi-square passes 84 once in a million times. */
 static void check_places(ccu_rand_kind kind, const recipe *r, const void *values) {
+  const double share = (double)N / (double)BINS;
   double counts[BINS] = {0}, chi_square = 0, correlation = 0, previous = 0.5;
   for (size_t i = 0; i < N; i++) {
     const double place = place_of(r, values, i);
-    if (place >= 0 && place <= 1 + 1e-9) counts[(size_t)fmin(place * BINS, BINS - 1)]++;
+    if (place >= 0 && place <= 1 + 1e-9) counts[(size_t)fmin(place * (double)BINS, BINS - 1)]++;
     else chi_square = NAN;
-    correlation += 12 * (place - 0.5) * (previous - 0.5) / N;
+    correlation += 12 * (place - 0.5) * (previous - 0.5) / (double)N;
     previous = place;
   }
-  for (size_t bin = 0; bin < BINS; bin++)
-    chi_square += pow(counts[bin] - (double)N / BINS, 2) * BINS / N;
+  for (size_t bin = 0; bin < BINS; bin++) chi_square += pow(counts[bin] - share, 2) / share;
   if (!(chi_square < 84 && (is_quasirandom(kind) || fabs(correlation) < 5 / sqrt(N))))
     complain("kind %d, recipe %td: chi-square is %g, and neighbours correlate by %g", (int)kind,
              r - recipes, chi_square, correlation);

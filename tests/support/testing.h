@@ -47,12 +47,14 @@ static inline bool under_sanitizer(void) { return getenv("CCUDA_TEST_SANITIZED")
     skip();                                 \
   } while (0)
 
+static inline bool has_library(ccu_library on_a_gpu, ccu_library on_the_cpu) {
+  return !ccu_library_get_info(on_gpu() ? on_a_gpu : on_the_cpu, &(ccu_library_info){0});
+}
+
 /* Skips the test unless the library of this back end is there. */
-#define need_library(on_a_gpu, on_the_cpu)                                 \
-  do {                                                                     \
-    ccu_library_info info;                                                 \
-    if (ccu_library_get_info(on_gpu() ? (on_a_gpu) : (on_the_cpu), &info)) \
-      skip_because(ccu_last_error()->message);                             \
+#define need_library(on_a_gpu, on_the_cpu)                                           \
+  do {                                                                               \
+    if (!has_library(on_a_gpu, on_the_cpu)) skip_because(ccu_last_error()->message); \
   } while (0)
 
 #define assert_ok(call) check_status(call, CCU_OK, __FILE__, __LINE__, (const char *[]){NULL})
