@@ -6,13 +6,17 @@
 
 #include <ccuda/types.h>
 
+/* Apart from the low half, since clang does every round in 64 bits once they share a product. */
+CCU_SHARED_FUNCTION uint32_t ccu_philox_high(uint32_t a, uint32_t b) {
+  return (uint32_t)((uint64_t)a * b >> 32);
+}
+
 /* The bare function: 128 random bits for each counter and key. */
 CCU_SHARED_FUNCTION uint4 ccu_philox4x32(uint4 counter, uint2 key) {
   for (int pass = 0; pass < 10; pass++) {
-    const uint64_t low = (uint64_t)0xd2511f53u * counter.x,
-                   high = (uint64_t)0xcd9e8d57u * counter.z;
-    counter = make_uint4((uint32_t)(high >> 32) ^ counter.y ^ key.x, (uint32_t)high,
-                         (uint32_t)(low >> 32) ^ counter.w ^ key.y, (uint32_t)low);
+    const uint32_t first = 0xd2511f53u, second = 0xcd9e8d57u;
+    counter = make_uint4(ccu_philox_high(second, counter.z) ^ counter.y ^ key.x, second * counter.z,
+                         ccu_philox_high(first, counter.x) ^ counter.w ^ key.y, first * counter.x);
     key = make_uint2(key.x + 0x9e3779b9u, key.y + 0xbb67ae85u);
   }
   return counter;

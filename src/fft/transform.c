@@ -51,11 +51,13 @@ static ccu_status move(const transform *t, array dst, array src, double scale) {
                 from->strides, to->extents, to->count, parts_of(dst), scale);
 }
 
+/* One with gaps has room for a pair of elements after its last row too. */
 static ccu_status make_temporary(transform *t, const ccu_fft_side *side, array *made) {
   ccu_vector memory;
   made->side = side;
+  const size_t slack = side->is_dense ? 0 : 2 * side->strides.at[CCU_FFT_LAST];
   CCU_TRY(ccu_temporary_vector(&t->sequence, t->plan->is_double ? CCU_DTYPE_F64 : CCU_DTYPE_F32,
-                               side->span * parts_of(*made), &memory));
+                               (side->span + slack) * parts_of(*made), &memory));
   made->view = (ccu_view){memory.data.address, side->span, memory.data.buffer};
   return CCU_OK;
 }
@@ -85,14 +87,16 @@ static ccu_status run_to_complex(transform *t, array dst, array src) {
   return move(t, dst, dst, t->plan->scales[t->is_inverse]);
 }
 
-/* The spectrum is scaled as it is copied, which saves a pass. */
+/* The spectrum is scaled as it is copied, which saves a pass. cuFFT may write just past the end of
+ * a row, so it gets the caller's gaps only where they are the spectrum's own elements. */
 static ccu_status run_to_real(transform *t, array dst, array src) {
   const ccu_fft_plan *plan = t->plan;
   const ccu_fft_side *dense = &plan->dense_spectrum;
   array input = {dense, src.view}, output = dst;
   if (!src.side->is_dense || !(plan->overwrites_spectrum || dst.view.address == src.view.address))
     CCU_TRY(make_temporary(t, dense, &input));
-  if (is_misaligned(dst)) CCU_TRY(make_temporary(t, dst.side, &output));
+  if (is_misaligned(dst) || !(dst.side->is_dense || dst.view.address == input.view.address))
+    CCU_TRY(make_temporary(t, dst.side, &output));
   CCU_TRY(move(t, input, src, plan->scales[t->is_inverse]));
   const size_t rows = dense->count / dense->extents.at[CCU_FFT_LAST];
   if (!plan->overwrites_spectrum)

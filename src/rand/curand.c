@@ -62,6 +62,10 @@ static ccu_status create(const ccu_session *session, ccu_generator *generator) {
 static ccu_status reset(const ccu_session *session, const ccu_rand_args *args) {
   ccu_generator *generator = args->generator;
   if (session) CCU_TRY(CCU_DRIVER(cuStreamSynchronize, session->stream));
+  if (generator->native && !ccu_is_replayable(generator->kind)) {
+    curand.curandDestroyGenerator(generator->native); /* a new seed does not rewind them all */
+    generator->native = NULL;
+  }
   if (!generator->native) CCU_TRY(create(session, generator));
   if (session) CCU_TRY(CURAND(SetStream, generator->native, NULL));
   if (!ccu_is_quasirandom(generator->kind))

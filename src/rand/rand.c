@@ -31,12 +31,12 @@ static void release(void *data) {
   free(generator);
 }
 
-/* cuRAND keeps the place of some generators on the host, and makes Poisson tables there. */
+/* cuRAND seeds its generators and makes its Poisson tables with work on the host. */
 static ccu_status check_capturable(ccu_stream stream, const ccu_rand_args *args) {
   const ccu_rand_kind kind = args->generator->kind;
   const char *what = args->is_reset                                   ? "a reset"
                      : args->distribution == CCU_DISTRIBUTION_POISSON ? "Poisson numbers"
-                     : kind >= CCU_RAND_MT19937                       ? "numbers"
+                     : !ccu_is_replayable(kind)                       ? "numbers"
                                                                       : NULL;
   if (kind == CCU_RAND_PHILOX || !what) return CCU_OK;
   ccu_target target;

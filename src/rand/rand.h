@@ -25,6 +25,9 @@ static inline bool ccu_takes_offset(ccu_rand_kind kind) {
   return kind != CCU_RAND_MTGP32 && kind != CCU_RAND_MT19937;
 }
 
+/* cuRAND keeps a part of its other generators' place on the host, where no replay advances it. */
+static inline bool ccu_is_replayable(ccu_rand_kind kind) { return kind <= CCU_RAND_MRG32K3A; }
+
 typedef struct ccu_rand_args {
   ccu_generator *generator;
   bool is_reset; /* which also makes cuRAND's generator, the first time */

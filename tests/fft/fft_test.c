@@ -5,12 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { GUARD_BYTES = 256, POISON = 0xff, MOST_ELEMENTS = 4096 };
+enum { GUARD_BYTES = 256, POISON = 0xff, MOST_NONZEROS = 4096 };
 enum { IN_PLACE = 1, OFF_BY_ONE = 2, CAPTURED = 4, VARIANTS = 8 };
+
+typedef enum ways { BOTH_WAYS, FORWARD_ONLY, INVERSE_ONLY } ways;
 
 static const struct row {
   ccu_fft_desc desc;
-  enum { BOTH_WAYS, FORWARD_ONLY, INVERSE_ONLY } ways;
+  ways ways;
 } rows[] = {
     {{.shape = {1}}},
     {{.shape = {2}, .batch = 3}},
@@ -26,6 +28,7 @@ static const struct row {
     {{.shape = {4, 6, 8}, .batch = 2, .padded_rows = true}},
     {{.shape = {3, 5, 11}}},
     {{.shape = {3, 1, 4}}},
+    {{.shape = {5, 9}, .signal = {{10}}}}, /* whose gaps cuFFT takes for padding */
     /* The columns of a matrix, and then those turned into rows. */
     {{.shape = {12}, .batch = 5, .signal = {{5}, 1}, .spectrum = {{5}, 1}}},
     {{.shape = {9}, .batch = 4, .signal = {{4}, 1}}},
@@ -65,7 +68,6 @@ static side side_of(const ccu_fft_desc *desc, bool is_spectrum) {
     s.span += (s.extents[axis] - 1) * s.strides[axis];
   }
   s.size = (size_t)4 << is_double(s.type) << !is_real(s.type);
-  assert_true(s.count <= MOST_ELEMENTS);
   return s;
 }
 
@@ -88,8 +90,8 @@ static void set(const side *s, unsigned char *start, size_t index, ccu_c64 value
   memcpy(element_of(s, start, index), is_double(s->type) ? (const void *)&value : &narrow, s->size);
 }
 
-static ccu_c64 *new_values(void) {
-  ccu_c64 *values = calloc(MOST_ELEMENTS, sizeof *values);
+static ccu_c64 *new_values(size_t count) {
+  ccu_c64 *values = calloc(count + 8, sizeof *values);
   assert_non_null(values);
   return values;
 }
@@ -98,16 +100,18 @@ static ccu_c64 *new_values(void) {
  * fewer than n to start from, the rest are their conjugates. Frees its input. */
 static ccu_c64 *sum_along(ccu_c64 *in, size_t outer, size_t inner, size_t from, size_t to, size_t n,
                           double sign) {
-  ccu_c64 *out = new_values(), *roots = new_values();
+  ccu_c64 *out = new_values(outer * to * inner), *roots = new_values(n);
   for (size_t k = 0; k < n; k++)
     roots[k] = (ccu_c64){cos(2 * M_PI * (double)k / (double)n),
                          sign * sin(2 * M_PI * (double)k / (double)n)};
-  for (size_t i = 0; i < outer * to * inner; i++) {
-    const ccu_c64 *line = in + i / inner / to * from * inner + i % inner;
-    for (size_t j = 0, k = i / inner % to, root = 0; j < n; j++) {
-      out[i] =
-          cuCfma(j < from ? line[j * inner] : cuConj(line[(n - j) * inner]), roots[root], out[i]);
-      root += root + k < n ? k : k - n;
+  for (size_t i = 0; i < outer * n * inner; i++) {
+    const size_t line = i / inner / n, j = i / inner % n;
+    const ccu_c64 stored = in[(line * from + (j < from ? j : n - j)) * inner + i % inner],
+                  value = j < from ? stored : cuConj(stored);
+    ccu_c64 *sums = out + line * to * inner + i % inner;
+    for (size_t k = 0, root = 0; k < to && (value.x != 0 || value.y != 0); k++) {
+      sums[k * inner] = cuCfma(value, roots[root], sums[k * inner]);
+      root += root + j < n ? j : j - n;
     }
   }
   free(in);
@@ -134,16 +138,18 @@ static ccu_c64 *direct_transform(ccu_c64 *values, const side *from, const side *
   return values;
 }
 
+/* Most of a large one are zeros, which the sums skip. */
 static ccu_c64 *random_elements(const side *s) {
-  ccu_c64 *values = new_values();
+  ccu_c64 *values = new_values(s->count);
   for (size_t i = 0; i < s->count; i++)
-    values[i] = (ccu_c64){random_float(), is_real(s->type) ? 0 : random_float()};
+    if (s->count <= MOST_NONZEROS || random_below(s->count) < 16)
+      values[i] = (ccu_c64){random_float(), is_real(s->type) ? 0 : random_float()};
   return values;
 }
 
 /* One direction of a plan, with its input and what that should give. */
 typedef struct trial {
-  char name[80];
+  char name[300];
   ccu_fft plan;
   bool is_inverse, gives_up_input;
   side from, to;
@@ -208,7 +214,7 @@ static void run_variant(const trial *t, unsigned number) {
 
 /* The values are as the device will see them: rounded, and shared where members overlap. */
 static ccu_c64 *as_stored(const side *s, const ccu_c64 *values) {
-  ccu_c64 *stored = new_values();
+  ccu_c64 *stored = new_values(s->count);
   unsigned char *image = malloc(s->span * s->size);
   assert_non_null(image);
   for (size_t i = 0; i < s->count; i++) set(s, image, i, values[i]);
@@ -217,15 +223,19 @@ static ccu_c64 *as_stored(const side *s, const ccu_c64 *values) {
   return stored;
 }
 
-static void run_direction(ccu_fft plan, const ccu_fft_desc *desc, size_t row, bool is_inverse) {
+static void run_direction(ccu_fft plan, const ccu_fft_desc *desc, ways ways, bool is_inverse) {
   trial t = {"",
              plan,
              is_inverse,
              is_inverse && desc->overwrites_spectrum,
              side_of(desc, is_inverse),
              side_of(desc, !is_inverse)};
-  snprintf(t.name, sizeof t.name, "row %zu, %s%s", row, is_inverse ? "inverse" : "forward",
-           t.gives_up_input ? " overwriting" : "");
+  const size_t *shape = desc->shape, *in = t.from.strides, *out = t.to.strides;
+  snprintf(t.name, sizeof t.name,
+           "%s%s of type %d, %zu of %zu %zu %zu, strides %zu %zu %zu %zu to %zu %zu %zu %zu",
+           is_inverse ? "inverse" : "forward", t.gives_up_input ? " overwriting" : "",
+           (int)desc->type, desc->batch, shape[0], shape[1], shape[2], in[0], in[1], in[2], in[3],
+           out[0], out[1], out[2], out[3]);
   /* Only a spectrum that is given up must be that of a real signal. */
   t.input = t.gives_up_input
                 ? direct_transform(random_elements(&t.to), &t.to, &t.from, false, desc->norm)
@@ -233,29 +243,59 @@ static void run_direction(ccu_fft plan, const ccu_fft_desc *desc, size_t row, bo
   t.expected =
       direct_transform(as_stored(&t.from, t.input), &t.from, &t.to, is_inverse, desc->norm);
   for (unsigned number = 0; number < VARIANTS; number++)
-    if (!(number & IN_PLACE) || (!rows[row].ways && fits_in_place(&t))) run_variant(&t, number);
+    if (!(number & IN_PLACE) || (ways == BOTH_WAYS && fits_in_place(&t))) run_variant(&t, number);
   free(t.input);
   free(t.expected);
 }
 
+static void run_plan(ccu_fft_desc desc, ways ways) {
+  need_library(CCU_LIBRARY_CUFFT, is_double(desc.type) ? CCU_LIBRARY_FFTW : CCU_LIBRARY_FFTWF);
+  desc.norm = (ccu_fft_norm)random_below(4);
+  desc.padded_rows &= is_real(desc.type);
+  ccu_fft plan;
+  ccu_fft_info info;
+  if (!expect_ok(ccu_fft_create(stream, &plan, &desc))) return;
+  assert_ok(ccu_fft_get_info(plan, &info));
+  expect(info.signal_len == side_of(&desc, false).span);
+  expect(info.spectrum_len == side_of(&desc, true).span);
+  if (ways != INVERSE_ONLY && !desc.overwrites_spectrum) run_direction(plan, &desc, ways, false);
+  if (ways != FORWARD_ONLY) run_direction(plan, &desc, ways, true);
+  expect_ok(ccu_fft_destroy(&plan));
+}
+
 static void run_rows(ccu_fft_type type, bool overwrites_spectrum) {
-  need_library(CCU_LIBRARY_CUFFT, is_double(type) ? CCU_LIBRARY_FFTW : CCU_LIBRARY_FFTWF);
-  for (size_t row = 0; row < COUNT(rows); row++) {
-    ccu_fft_desc desc = rows[row].desc;
+  for (const struct row *row = rows; row < rows + COUNT(rows); row++) {
+    ccu_fft_desc desc = row->desc;
     desc.type = type;
-    desc.norm = (ccu_fft_norm)((row + type + overwrites_spectrum) % 4);
-    desc.padded_rows &= is_real(type);
     desc.overwrites_spectrum = overwrites_spectrum;
-    ccu_fft plan;
-    ccu_fft_info info;
-    if (!expect_ok(ccu_fft_create(stream, &plan, &desc))) continue;
-    assert_ok(ccu_fft_get_info(plan, &info));
-    expect(info.signal_len == side_of(&desc, false).span);
-    expect(info.spectrum_len == side_of(&desc, true).span);
-    if (rows[row].ways != INVERSE_ONLY && !overwrites_spectrum)
-      run_direction(plan, &desc, row, false);
-    if (rows[row].ways != FORWARD_ONLY) run_direction(plan, &desc, row, true);
-    expect_ok(ccu_fft_destroy(&plan));
+    run_plan(desc, row->ways);
+  }
+}
+
+/* Leaves small gaps at random, since those are what a library may take for its own. */
+static ccu_fft_layout random_layout(const ccu_fft_desc *desc, size_t rank, bool is_spectrum) {
+  const side dense = side_of(desc, is_spectrum);
+  ccu_fft_layout layout = {{0}, random_below(3) ? 1 : 2};
+  for (size_t i = rank; i--;) {
+    layout.strides[i] = layout.batch_stride;
+    layout.batch_stride *= dense.extents[4 - rank + i] + random_below(3);
+  }
+  return layout;
+}
+
+/* A GPU gets more, since cuFFT has other kernels for each kind of size. */
+TEST(random_layouts) {
+  static const size_t long_rows[] = {4099, 16384, 19683, 40000};
+  for (size_t i = 0; i < (on_gpu() && !under_sanitizer() ? 120 : 24); i++) {
+    ccu_fft_desc desc = {(ccu_fft_type)random_below(4), .batch = 1 + random_below(3)};
+    const size_t rank = 1 + i % 3;
+    for (size_t axis = 0; axis < rank; axis++)
+      desc.shape[axis] = 1 + random_below(rank == 3 ? 12 : 90 / rank);
+    if (i % 12 == 0) desc.shape[0] = long_rows[i / 12 % COUNT(long_rows)];
+    const ccu_fft_layout signal = random_layout(&desc, rank, false);
+    if (random_below(4)) desc.spectrum = random_layout(&desc, rank, true);
+    if (random_below(4)) desc.signal = signal;
+    run_plan(desc, BOTH_WAYS);
   }
 }
 
@@ -266,9 +306,9 @@ TEST(real_doubles) { run_rows(CCU_FFT_F64, false); }
 TEST(spectra_given_up) { run_rows(CCU_FFT_F32, true); }
 
 int main(int argc, char **argv) {
-  const struct CMUnitTest tests[] = {case_test(complex_floats), case_test(complex_doubles),
-                                     case_test(real_floats), case_test(real_doubles),
-                                     case_test(spectra_given_up)};
+  const struct CMUnitTest tests[] = {case_test(complex_floats),   case_test(complex_doubles),
+                                     case_test(real_floats),      case_test(real_doubles),
+                                     case_test(spectra_given_up), case_test(random_layouts)};
   if (argc > 1) cmocka_set_test_filter(argv[1]);
   return run_device_tests(tests);
 }

@@ -151,7 +151,8 @@ TEST(a_seed_and_an_offset_choose_the_numbers) {
     memcpy(first, generate(generator, bits, 0, 16), 2 * bytes);
     expect(memcmp(first, generate(generator, bits, 0, 8), bytes) != 0);
     expect_ok(ccu_rand_reset(stream, generator, seed, 0));
-    expect(memcmp(first, generate(generator, bits, 1, 8), bytes) == 0);
+    if (memcmp(first, generate(generator, bits, 1, 16), 2 * bytes) != 0)
+      complain("kind %d does not start again", (int)kind);
     if (seed && expect_ok(ccu_rand_reset(stream, generator, seed + 1, 0)))
       expect(memcmp(first, generate(generator, bits, 0, 8), bytes) != 0);
     if (kind == CCU_RAND_MTGP32 || kind == CCU_RAND_MT19937) continue;
@@ -182,26 +183,35 @@ static size_t count_repeats(double *values, size_t count) {
 }
 
 /* Replays take turns with plain calls, and go on after a reset. */
+static void check_replays(ccu_rand generator, ccu_slice_f64 x, ccu_distribution distribution) {
+  enum { TURNS = 6 };
+  static double values[TURNS * N];
+  const ccu_type_info element = CCU_TYPE_INFO(*values);
+  ccu_graph graph;
+  assert_ok(ccu_graph_begin(stream, &graph, NULL));
+  assert_ok(ccu_view_rand(stream, generator, x.view, element, distribution, 0, 1));
+  assert_ok(ccu_graph_end(graph));
+  for (size_t turn = 0; turn < TURNS; turn++) {
+    if (turn == 4) assert_ok(ccu_rand_reset(stream, generator, random_bits(), 0));
+    assert_ok(turn == 2 ? ccu_view_rand(stream, generator, x.view, element, distribution, 0, 1)
+                        : ccu_graph_launch(stream, graph));
+    assert_ok(ccu_download(stream, values + turn * x.len, x, x.len));
+  }
+  const size_t repeats = count_repeats(values, TURNS * x.len);
+  if (repeats > x.len / 2000) /* some of cuRAND's doubles have only 32 random bits */
+    complain("distribution %d of %zu repeats %zu values", (int)distribution, x.len, repeats);
+}
+
 TEST(each_replay_gives_new_numbers) {
-  enum { LENGTH = 301, TURNS = 6 };
-  for (ccu_rand_kind kind = 0; kind < CCU_RAND_MT19937; kind++) {
-    if (!on_gpu() && kind == CCU_RAND_MRG32K3A) continue;
+  static const size_t lengths[] = {1, 2, 301, 4096, 9001};
+  for (ccu_rand_kind kind = 0; kind <= (on_gpu() ? CCU_RAND_MRG32K3A : CCU_RAND_XORWOW); kind++) {
     const ccu_rand generator = make_generator((ccu_rand_desc){kind});
-    ccu_slice_f64 x;
-    ccu_graph graph;
-    assert_ok(ccu_alloc(stream, &x, LENGTH));
-    assert_ok(ccu_graph_begin(stream, &graph, NULL));
-    assert_ok(ccu_rand_normal(stream, generator, x, 0, 1));
-    if (!expect_ok(ccu_graph_end(graph))) continue;
-    double values[TURNS * LENGTH];
-    for (size_t turn = 0; turn < TURNS; turn++) {
-      if (turn == 4) expect_ok(ccu_rand_reset(stream, generator, 99, 0));
-      expect_ok(turn == 2 ? ccu_rand_normal(stream, generator, x, 0, 1)
-                          : ccu_graph_launch(stream, graph));
-      assert_ok(ccu_download(stream, values + turn * LENGTH, x, LENGTH));
+    for (size_t i = 0; i < COUNT(lengths); i++) {
+      ccu_slice_f64 x;
+      assert_ok(ccu_alloc(stream, &x, lengths[i]));
+      check_replays(generator, x, CCU_DISTRIBUTION_UNIFORM);
+      check_replays(generator, x, CCU_DISTRIBUTION_NORMAL);
     }
-    const size_t repeats = count_repeats(values, COUNT(values));
-    if (repeats) complain("kind %d repeats %zu values", (int)kind, repeats);
   }
 }
 
