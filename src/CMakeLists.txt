@@ -17,7 +17,7 @@ list(TRANSFORM launch_path REPLACE ".+" "core/\\0.c")
 set_source_files_properties(${launch_path} PROPERTIES UNITY_GROUP launch_path)
 set_target_properties(ccuda_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(ccuda_runtime PRIVATE -fno-plt)
-ccuda_add_objects(ccuda_compiler compiler compiler/check)
+ccuda_add_objects(ccuda_compiler compiler compiler/check compiler/vector)
 set(parts ccuda_runtime ccuda_compiler)
 
 # The tuned kernels and their host calls. Each file finds its own NAME.kernel.h.

@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <setjmp.h>
+#include <stdarg.h>
 
 #define CCU_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define CCU_EACH(pointer, array, count)                                             \
@@ -78,6 +79,8 @@ _Noreturn void ccu_build_abandon(ccu_build *build);
 void ccu_text_add_bytes(ccu_text *text, const char *bytes, size_t length);
 void ccu_text_add(ccu_text *text, const char *string);
 CCU_PRINTF(2) void ccu_text_printf(ccu_text *text, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void ccu_text_vprintf(ccu_text *text, const char *format,
+                                                            va_list arguments);
 /* Adds `string` as a C literal, in pieces of a line each. */
 void ccu_text_add_literal(ccu_text *text, const char *string);
 const char *ccu_text_string(const ccu_text *text);
@@ -88,6 +91,8 @@ char *ccu_copy_string(ccu_build *build, const char *bytes, size_t length);
 char *ccu_splice(ccu_build *build, const char *string, const char *at, size_t length,
                  const char *replacement);
 bool ccu_starts_with(const char *string, const char *prefix);
+/* Whether it is one of the `words`, which spaces separate. */
+bool ccu_is_listed(const char *words, const char *word);
 
 void ccu_strings_add(ccu_build *build, ccu_strings *list, const char *string);
 /* Adds the strings up to a NULL. */

@@ -5,6 +5,7 @@
 #include "compiler/frontend.h"
 #include "compiler/generate.h"
 #include "compiler/lower.h"
+#include "system/system.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -163,6 +164,11 @@ static void keep_library_names_apart(ccu_ir *ir) {
   }
 }
 
+static bool wants_vector_forms(const ccu_compile_options *options) {
+  return *CCU_CPU_WARP_FEATURES && !options->debug && !options->check &&
+         options->optimization != '0' && options->optimization != '1';
+}
+
 const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
   ccu_build *build = ir->build;
   CCU_EACH (kernel, interface->kernels, interface->kernel_count) find_obstacle(ir, kernel);
@@ -184,6 +190,7 @@ const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
   keep_library_names_apart(ir);
   if (build->options->check) ir = ccu_check_instrument(ir, interface);
   ccu_set_debug_emission(ir, build->options->debug ? "FullDebug" : "NoDebug");
+  if (wants_vector_forms(build->options)) ccu_add_vector_forms(ir, interface);
 
   ccu_strings flags = ccu_cpu_flags(build);
   const char *output = ccu_build_path(build, "cpu.bc");

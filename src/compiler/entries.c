@@ -1,14 +1,15 @@
 #include "compiler/generate.h"
 
-/* Whether a kernel waits is known only from the IR, so each gets both entries and the launchers
- * keep one. Every name here starts with ccu_, since the user's macros are still defined. */
+/* Whether a kernel waits is known only from the IR, so each gets all entries and the launchers
+ * keep what they need. Every name here starts with ccu_, since the user's macros are still defined.
+ */
 static void add_entries(ccu_text *text, const ccu_kernel *kernel) {
   ccu_text_printf(text, "#line %u ", kernel->where.line);
   ccu_text_add_literal(text, kernel->where.file);
   ccu_text_printf(text,
                   "\nCCU_CPU_ENTRIES(" CCU_CPU_ENTRY_PREFIX "loop_%s, " CCU_CPU_ENTRY_PREFIX
-                  "threads_%s, (%s)(",
-                  kernel->name, kernel->name, kernel->name);
+                  "threads_%s, " CCU_CPU_ENTRY_PREFIX "body_%s, (%s)(",
+                  kernel->name, kernel->name, kernel->name, kernel->name);
   for (size_t i = 0; i < kernel->parameter_count; i++)
     ccu_text_printf(text, "%sccu_args.ccu_%zu", i ? ", " : "", i);
   ccu_text_add(text, "), ");

@@ -65,6 +65,8 @@ static void add_kernel(ccu_text *text, const ccu_kernel *kernel) {
                     kernel->cpu_waits ? "threads" : "loop", name, kernel->cpu_waits);
   if (text->build->options->check)
     ccu_text_printf(text, ", .check = &" CCU_CHECK_INFO_PREFIX "%s", name);
+  if (kernel->has_vector_form)
+    ccu_text_printf(text, ", .cpu_warp_entry = " CCU_CPU_ENTRY_PREFIX "warp_%s", name);
   add_string_or_null(text, "cpu_obstacle", kernel->cpu_obstacle);
   add_string_or_null(text, "gpu_obstacle", kernel->gpu_obstacle);
   ccu_text_printf(text, ", .cluster = {%ld, %ld, %ld}", kernel->cluster[0], kernel->cluster[1],
@@ -157,8 +159,8 @@ const char *ccu_generate_launchers(ccu_build *build, const ccu_interface *interf
   CCU_EACH (kernel, interface->kernels, interface->kernel_count) {
     ccu_text_printf(&text,
                     "ccu_cpu_entry " CCU_CPU_ENTRY_PREFIX "loop_%s, " CCU_CPU_ENTRY_PREFIX
-                    "threads_%s;\n",
-                    kernel->name, kernel->name);
+                    "threads_%s;\nccu_cpu_warp_entry " CCU_CPU_ENTRY_PREFIX "warp_%s;\n",
+                    kernel->name, kernel->name, kernel->name);
     if (build->options->check)
       ccu_text_printf(&text, "extern const ccu_check_info " CCU_CHECK_INFO_PREFIX "%s;\n",
                       kernel->name);

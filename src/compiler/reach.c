@@ -7,20 +7,16 @@
 
 enum { MAX_STATIC_SHARED_BYTES = 48 * 1024, MAX_LOCAL_BYTES = 512 * 1024 };
 
-static bool is_listed(ccu_build *build, const char *words, const char *name, size_t length) {
-  return strstr(words, ccu_format(build, " %.*s ", (int)length, name)) != NULL;
-}
-
 static bool device_has(ccu_build *build, const char *function) {
   if (ccu_starts_with(function, "llvm.")) {
     const char *operation = function + strlen("llvm.");
-    return !is_listed(build,
-                      " sin cos tan asin acos atan atan2 sinh cosh tanh sincos exp exp2 exp10 log "
-                      "log2 log10 pow powi ldexp frexp modf lround llround lrint llrint ",
-                      operation, strcspn(operation, "."));
+    return !ccu_is_listed(
+        "sin cos tan asin acos atan atan2 sinh cosh tanh sincos exp exp2 exp10 log "
+        "log2 log10 pow powi ldexp frexp modf lround llround lrint llrint",
+        ccu_copy_string(build, operation, strcspn(operation, ".")));
   }
   return ccu_starts_with(function, "__nv_") ||
-         is_listed(build, " vprintf __assertfail malloc free ", function, strlen(function));
+         ccu_is_listed("vprintf __assertfail malloc free", function);
 }
 
 static void check_function(const ccu_ir *ir, const ccu_symbol *function, ccu_kernel *kernel) {

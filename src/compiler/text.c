@@ -28,8 +28,7 @@ void ccu_text_add(ccu_text *text, const char *string) {
 
 const char *ccu_text_string(const ccu_text *text) { return text->data ? text->data : ""; }
 
-__attribute__((format(printf, 2, 0))) static void add_formatted(ccu_text *text, const char *format,
-                                                                va_list arguments) {
+void ccu_text_vprintf(ccu_text *text, const char *format, va_list arguments) {
   va_list again;
   va_copy(again, arguments);
   const size_t length = (size_t)vsnprintf(NULL, 0, format, again);
@@ -40,7 +39,7 @@ __attribute__((format(printf, 2, 0))) static void add_formatted(ccu_text *text, 
 void ccu_text_printf(ccu_text *text, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  add_formatted(text, format, arguments);
+  ccu_text_vprintf(text, format, arguments);
   va_end(arguments);
 }
 
@@ -48,7 +47,7 @@ char *ccu_format(ccu_build *build, const char *format, ...) {
   ccu_text text = {.build = build};
   va_list arguments;
   va_start(arguments, format);
-  add_formatted(&text, format, arguments);
+  ccu_text_vprintf(&text, format, arguments);
   va_end(arguments);
   return text.data;
 }
@@ -77,6 +76,13 @@ char *ccu_splice(ccu_build *build, const char *string, const char *at, size_t le
 
 bool ccu_starts_with(const char *string, const char *prefix) {
   return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool ccu_is_listed(const char *words, const char *word) {
+  const size_t length = strlen(word);
+  for (const char *at = words; length && (at = strstr(at, word)); at++)
+    if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' ')) return true;
+  return false;
 }
 
 void ccu_strings_add(ccu_build *build, ccu_strings *list, const char *string) {

@@ -14,6 +14,7 @@ typedef struct ccu_job {
   dim3 cluster; /* divides the grid; zero for none */
   unsigned dynamic_shared_bytes;
   struct ccu_checked_launch *check; /* NULL unless the kernel was compiled with --check */
+  bool in_warps; /* it runs in vector form, and the scheduler takes each warp for a thread */
 
   uint64_t blocks, blocks_per_claim;
   _Atomic uint64_t claimed; /* in a launch with clusters, this and the share count those */
@@ -24,6 +25,16 @@ typedef struct ccu_job {
   unsigned helpers; /* this and the link are the pool's */
   struct ccu_job *next;
 } ccu_job;
+
+/* What the scheduler counts in a block. */
+static inline unsigned ccu_job_threads(const ccu_job *job) {
+  return job->block.x * job->block.y * job->block.z / (job->in_warps ? 32 : 1);
+}
+
+/* warps.c */
+bool ccu_job_suits_warps(const ccu_job *job);
+/* As a ccu_cpu_entry does for threads. */
+unsigned ccu_run_warps(ccu_cpu_block *block, ccu_cpu_warp_entry *entry);
 
 /* Runs blocks on this thread until none is left. Where stacks are scarce, a helper returns at once
  * and the job's owner waits for some. */

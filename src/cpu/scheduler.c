@@ -81,7 +81,7 @@ static ccu_resident *new_resident(ccu_scheduler *scheduler, ccu_cluster *cluster
                                     .shared = memory + head,
                                     .dynamic_shared = memory + head + fixed,
                                     .shared_bytes = (unsigned)fixed + job->dynamic_shared_bytes,
-                                    .threads = job->block.x * job->block.y * job->block.z,
+                                    .threads = ccu_job_threads(job),
                                     .cluster = scheduler->cluster_size,
                                     .cluster_rank = rank};
   resident->scheduler = scheduler;
@@ -208,7 +208,10 @@ static void start_threads(void *argument) {
       continue;
     }
     ccu_resident *resident = scheduler->starting;
-    const unsigned thread = scheduler->job->kernel->cpu_entry(&resident->block);
+    const ccu_kernel_info *kernel = scheduler->job->kernel;
+    const unsigned thread = scheduler->job->in_warps
+                                ? ccu_run_warps(&resident->block, kernel->cpu_warp_entry)
+                                : kernel->cpu_entry(&resident->block);
     scheduler->fruitless_polls = 0;
     if (resident->block.has_waited) ccu_resident_retire(resident, thread);
     if (!resident->block.has_waited || !resident->live) end_block(scheduler, resident);
@@ -251,8 +254,7 @@ static void free_clusters(ccu_cluster *cluster) {
 void ccu_job_work(ccu_job *job, bool is_helper) {
   const dim3 size = job->cluster.x ? job->cluster : (dim3){1, 1, 1};
   const unsigned blocks = size.x * size.y * size.z;
-  const size_t fibers =
-      job->kernel->cpu_waits ? blocks * job->block.x * job->block.y * job->block.z : 1;
+  const size_t fibers = job->kernel->cpu_waits ? blocks * ccu_job_threads(job) : 1;
   if (!ccu_fibers_reserve(fibers, !is_helper)) return;
   ccu_scheduler scheduler = {
       .job = job,

@@ -14,6 +14,15 @@ size_t ccu_system_memory_bytes(void);
 void ccu_system_trim_heap(size_t keep_bytes);
 double ccu_system_seconds(void);
 
+/* What the vector form of kernels is compiled for, or "" for none, and whether this processor has
+ * it. */
+#if defined(__x86_64__)
+#define CCU_CPU_WARP_FEATURES "+avx2,+fma,+bmi,+bmi2"
+#else
+#define CCU_CPU_WARP_FEATURES ""
+#endif
+bool ccu_system_runs_warps(void);
+
 /* Starts a thread that leaves the program's signals to the program's threads. Gives an errno. */
 int ccu_system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 /* Sleeps while `*word` is `value`, for at most that time unless it is 0. It may return early. */

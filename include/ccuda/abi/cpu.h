@@ -94,4 +94,19 @@ struct ccu_cpu_block {
  * last. Once any has waited it runs only one, and the back end calls it on a stack for each. */
 typedef unsigned ccu_cpu_entry(ccu_cpu_block *block);
 
+/* The vector form runs a whole warp, in a block whose width is a multiple of 32. */
+typedef struct ccu_cpu_warp {
+  unsigned rank, x; /* of its first thread; all that follows is the same in every lane */
+  unsigned y, z;
+  uint3 index;
+  dim3 size, grid;
+  unsigned shared_bytes;
+  unsigned char *shared, *dynamic_shared;
+  const void *params;
+  void (*barrier)(const struct ccu_cpu_warp *warp);
+  ccu_cpu_block *block;
+} ccu_cpu_warp;
+
+typedef void ccu_cpu_warp_entry(const ccu_cpu_warp *warp);
+
 #endif

@@ -37,8 +37,9 @@ typedef struct ccu_kernel_info {
   uint32_t shared_bytes;     /* static */
   uint32_t cpu_shared_bytes; /* the same, as laid out in the CPU's arena */
   ccu_cpu_entry *cpu_entry;
-  bool cpu_waits;           /* its threads may wait for each other */
-  const char *cpu_obstacle; /* why it cannot run there, or NULL */
+  bool cpu_waits;                     /* its threads may wait for each other */
+  ccu_cpu_warp_entry *cpu_warp_entry; /* NULL if it has no vector form */
+  const char *cpu_obstacle;           /* why it cannot run there, or NULL */
   const char *gpu_obstacle;
   ccu_dim3 cluster;            /* from __cluster_dims__, or zero */
   const ccu_check_info *check; /* if it was compiled with --check */

@@ -9,6 +9,7 @@ static _Thread_local uint3 threadIdx, blockIdx;
 static _Thread_local dim3 blockDim, gridDim;
 static _Thread_local ccu_cpu_block *ccu_cpu_current;
 static _Thread_local unsigned char *ccu_cpu_arena, *ccu_cpu_dynamic_arena;
+static _Thread_local unsigned ccu_cpu_arena_bytes;
 static _Thread_local unsigned ccu_cpu_thread; /* the linear index in the block */
 static _Thread_local unsigned ccu_cpu_patience;
 static _Thread_local unsigned ccu_cpu_site; /* which calls the thread is in, for __activemask */
@@ -48,6 +49,7 @@ CCU_INTRINSIC void ccu_cpu_enter(ccu_cpu_block *block) {
   ccu_cpu_current = block;
   blockIdx = block->index;
   ccu_cpu_arena = block->shared;
+  ccu_cpu_arena_bytes = block->shared_bytes;
   ccu_cpu_dynamic_arena = block->dynamic_shared;
 }
 
@@ -71,18 +73,18 @@ CCU_CPU_HOOK void ccu_cpu_resume(ccu_cpu_block *block, unsigned thread, uint3 in
 
 CCU_CPU_HOOK void ccu_cpu_yield(void) { CCU_CPU_WAIT(, yield); }
 
-CCU_INTRINSIC unsigned ccu_cpu_barrier(unsigned id, unsigned count, int vote, int wait) {
+CCU_CPU_HOOK unsigned ccu_cpu_barrier(unsigned id, unsigned count, int vote, int wait) {
   unsigned votes;
   CCU_CPU_WAIT(votes =, barrier, id, count, vote, wait);
   return votes;
 }
 
-CCU_INTRINSIC void ccu_cpu_collective(unsigned mask, ccu_cpu_combine *combine, void *mine) {
+CCU_CPU_HOOK void ccu_cpu_collective(unsigned mask, ccu_cpu_combine *combine, void *mine) {
   CCU_CPU_WAIT(, collective, mask, combine, mine);
 }
 
 /* An atomic may be a loop's way to poll. One that changed nothing most likely is. */
-CCU_INTRINSIC void ccu_cpu_poll(bool changed_memory) {
+CCU_CPU_HOOK void ccu_cpu_poll(bool changed_memory) {
   ccu_cpu_patience += changed_memory ? 1 : CCU_CPU_PATIENCE / 32;
   if (__builtin_expect(ccu_cpu_patience < CCU_CPU_PATIENCE, 1)) return;
   ccu_cpu_patience = 0;

@@ -25,9 +25,17 @@ CCU_INTRINSIC unsigned ccu_cpu_start_thread(ccu_cpu_block *block) {
 #define CCU_CPU_INLINED
 #endif
 
-/* The two ways to run a kernel's block: as a plain loop, and with threads that may wait. `call`
- * reads ccu_args, whose members follow it. */
-#define CCU_CPU_ENTRIES(loop, threads_entry, call, ...)                \
+static _Thread_local const void *ccu_cpu_warp_params;
+
+/* The ways to run a kernel's block: as a plain loop, with threads that may wait, and from the body
+ * that the compiler widens to a warp. `call` reads ccu_args, whose members follow it. */
+#define CCU_CPU_ENTRIES(loop, threads_entry, body, call, ...)          \
+  void body(void) {                                                    \
+    const struct {                                                     \
+      __VA_ARGS__                                                      \
+    } ccu_args = *(const typeof(ccu_args) *)ccu_cpu_warp_params;       \
+    CCU_CPU_INLINED call;                                              \
+  }                                                                    \
   unsigned loop(ccu_cpu_block *ccu_block) {                            \
     const struct {                                                     \
       __VA_ARGS__                                                      \

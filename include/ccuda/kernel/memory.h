@@ -35,7 +35,7 @@ extern const struct ccu_cpu_constant {
 } ccu_cpu_constants[];
 
 CCU_INTRINSIC unsigned __isShared(const void *pointer) {
-  return (uintptr_t)pointer - (uintptr_t)ccu_cpu_arena < ccu_cpu_current->shared_bytes;
+  return (uintptr_t)pointer - (uintptr_t)ccu_cpu_arena < ccu_cpu_arena_bytes;
 }
 CCU_INTRINSIC unsigned __isLocal(const void *pointer) {
   return ccu_cpu_current->services->is_local(ccu_cpu_current, pointer) != 0;

@@ -28,19 +28,26 @@ CCU_SHUFFLE_WORDS(bfly, false)
 
 #else
 
-typedef struct ccu_cpu_shuffle {
+typedef struct ccu_cpu_offer {
   uint64_t value, result;
-  unsigned from_lane;
-} ccu_cpu_shuffle;
+  unsigned source;
+} ccu_cpu_offer;
 
 /* Reading an absent lane is undefined on the GPU; here it gives 0. */
 static inline __attribute__((nodebug, unused)) void ccu_cpu_combine_shuffle(void *const *members,
                                                                             unsigned present) {
   CCU_EACH_LANE(lane, present) {
-    ccu_cpu_shuffle *mine = members[lane];
+    ccu_cpu_offer *mine = members[lane];
     mine->result =
-        present >> mine->from_lane & 1 ? ((ccu_cpu_shuffle *)members[mine->from_lane])->value : 0;
+        present >> mine->source & 1 ? ((ccu_cpu_offer *)members[mine->source])->value : 0;
   }
+}
+
+CCU_CPU_HOOK uint64_t ccu_cpu_shuffle(unsigned mask, uint64_t value, unsigned source) {
+  ccu_cpu_offer mine = {value, 0, source};
+  ccu_cpu_collective(mask, ccu_cpu_combine_shuffle, &mine);
+  CCU_CHECKED(shuffled, source);
+  return mine.result;
 }
 
 /* `source` is an expression in lane, from, first and last. A lane whose source is past its group
@@ -51,11 +58,8 @@ static inline __attribute__((nodebug, unused)) void ccu_cpu_combine_shuffle(void
               last = first | (31 & ~group);                                                       \
     from &= 31;                                                                                   \
     const int wanted = (source);                                                                  \
-    ccu_cpu_shuffle mine = {                                                                      \
-        value, 0, (unsigned)((is_up ? wanted >= first : wanted <= last) ? wanted : lane)};        \
-    ccu_cpu_collective(mask, ccu_cpu_combine_shuffle, &mine);                                     \
-    CCU_CHECKED(shuffled, mine.from_lane);                                                        \
-    return mine.result;                                                                           \
+    const bool is_inside = is_up ? wanted >= first : wanted <= last;                              \
+    return ccu_cpu_shuffle(mask, value, (unsigned)(is_inside ? wanted : lane));                   \
   }                                                                                               \
   CCU_INTRINSIC unsigned ccu_shuffle_##mode(unsigned mask, unsigned value, int from, int width) { \
     return (unsigned)ccu_shuffle_##mode(mask, (uint64_t)value, from, width);                      \

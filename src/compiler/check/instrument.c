@@ -73,7 +73,9 @@ static void prepare_symbol(ccu_ir *ir, const ccu_interface *interface, const ccu
   if (!symbol->is_function)
     ccu_ir_replace(ir, symbol->line, "= internal global ", "= weak global ");
   if (!symbol->is_function || !symbol->is_defined) return;
-  if (ccu_starts_with(symbol->name, CCU_CPU_ENTRY_PREFIX "loop_")) ccu_make_private(ir, symbol);
+  if (ccu_starts_with(symbol->name, CCU_CPU_ENTRY_PREFIX) &&
+      !ccu_starts_with(symbol->name, CCU_CPU_ENTRY_PREFIX "threads_"))
+    ccu_make_private(ir, symbol);
   if (ccu_starts_with(symbol->name, HOOK_PREFIX) || kernel_of(interface, symbol, ir->build))
     ccu_ir_replace(ir, symbol->line, "define internal ", "define ");
   if (kernel_of(interface, symbol, ir->build))

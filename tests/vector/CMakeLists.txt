@@ -1,0 +1,1 @@
+ccuda_add_host_test(vector random_kernels.c)

@@ -1,0 +1,132 @@
+#include "random_kernels.h"
+
+#include "support/testing.h"
+
+/* Where a statement stands. */
+typedef struct place {
+  int depth;
+  int loops;        /* around it, whose counters are i0 and so on */
+  int exit_label;   /* after the outermost of those that a thread may leave alone, or 0 */
+  bool is_together; /* all threads that have not returned get here, equally often */
+} place;
+
+static FILE *source;
+static int labels;
+
+#define say(...) fprintf(source, __VA_ARGS__)
+#define ONE_OF(...) \
+  ((const char *[]){__VA_ARGS__})[random_below(COUNT(((const char *[]){__VA_ARGS__})))]
+
+/* Plain variables start the same in all threads; a to d do not. */
+static const char *variable(void) { return ONE_OF("a", "b", "c", "d", "plain", "other"); }
+
+static void expression(place at, int depth) {
+  switch (depth ? random_below(12) : random_below(4)) {
+  case 0: say("%s", variable()); return;
+  case 1:
+    say("%s", ONE_OF("n", "me", "rank", "threadIdx.x", "threadIdx.y", "blockIdx.x", "ccu_lane()"));
+    return;
+  case 2:
+    say("%su", ONE_OF("1", "2", "3", "7", "31", "32", "63", "64", "4294967280", "2147483632"));
+    return;
+  case 3:
+    if (at.loops) say("i%zu", random_below((size_t)at.loops));
+    else say("(rank / 32)");
+    return;
+  case 4: say("in[("), expression(at, depth - 1), say(") & 4095]"); return;
+  case 5: say("in[me + (("), expression(at, depth - 1), say(") & 1023)]"); return;
+  case 6: /* an index that wraps around inside a warp */
+    say("%s", ONE_OF("(me < 7 ? 0 : in[me - 7])", "(in + 9)[(int)(me - 9)]",
+                     "(unsigned)((unsigned long)(me - 40) >> 31)",
+                     "(unsigned)((long)(int)(me + 2147483600) >> 40)"));
+    return;
+  case 7:
+    say("%s(", ONE_OF("min", "max", "__umulhi", "__usad0"));
+    expression(at, depth - 1), say(", "), expression(at, depth - 1), say(")");
+    return;
+  case 8:
+    say("(unsigned)("), expression(at, depth - 1);
+    say(" %s %s)", ONE_OF(">>", "<<", "/", "%"), ONE_OF("2", "5", "31", "(a & 7)", "(other & 7)"));
+    return;
+  default:
+    say("(unsigned)("), expression(at, depth - 1);
+    say(" %s ", ONE_OF("+", "+", "-", "*", "^", "&", "|", "<", ">="));
+    expression(at, depth - 1), say(")");
+  }
+}
+
+static void condition(place at) {
+  say("("), expression(at, 1);
+  say(" %s)", ONE_OF("% 3 == 0", "& 2", "< n", ">= 64", "> 31", "< 40", "<= other", "% 7 != 1"));
+}
+
+static void statements(place at);
+
+static void loop(place at) {
+  const bool is_plain = random_below(2);
+  say("for (unsigned i%d = 0, end = ", at.loops);
+  if (is_plain) say("n %% 5");
+  else say("("), expression(at, 1), say(") %% 6");
+  say("; i%d < end; i%d++)", at.loops, at.loops);
+  const bool is_together = at.is_together && is_plain && random_below(2);
+  const int label = is_together ? 0 : at.exit_label ? at.exit_label : ++labels;
+  statements((place){at.depth - 1, at.loops + 1, label, is_together});
+  if (label != at.exit_label) say("after%d:;\n", label);
+}
+
+static void branch(place at) {
+  const place inside = {at.depth - 1, at.loops, at.exit_label, false};
+  if (random_below(4)) {
+    say("if "), condition(at), statements(inside);
+    if (random_below(2)) say("else "), statements(inside);
+    return;
+  }
+  say("switch (("), expression(at, 1), say(") %% 5) {");
+  for (int i = 0; i < 3; i++)
+    say("case %d:", i), statements(inside), say("%s", ONE_OF("", "break;"));
+  say("}\n");
+}
+
+static void collective(place at) {
+  if (random_below(2)) {
+    say("__syncthreads(); board[rank] = %s; __syncthreads(); %s += board[(", variable(),
+        variable());
+    expression(at, 1), say(") %% ccu_block_size()];\n");
+    return;
+  }
+  say("%s ^= __shfl%s_sync(~0u, %s, ", variable(), ONE_OF("", "_up", "_down", "_xor"), variable());
+  say("%s, %s);\n", ONE_OF("1", "5", "16", "a & 31"), ONE_OF("32", "8"));
+}
+
+static void statement(place at) {
+  const size_t kind = random_below(14);
+  if (kind < 2 && at.depth) loop(at);
+  else if (kind < 5 && at.depth) branch(at);
+  else if (kind < 8 && at.is_together) collective(at);
+  else if (kind < 9 && at.exit_label) {
+    say("if "), condition(at);
+    if (random_below(3)) say("%s;\n", ONE_OF("break", "continue"));
+    else say("goto after%d;\n", at.exit_label);
+  } else if (kind == 9 && !random_below(3)) say("if (%s %% 11 == 0) return;\n", variable());
+  else if (kind == 10) say("%s += %s;\n", ONE_OF("out[me]", "out[512 + 2 * me]"), variable());
+  else say("%s %s ", variable(), ONE_OF("=", "+=", "^=")), expression(at, 2), say(";\n");
+}
+
+static void statements(place at) {
+  say("{\n");
+  for (size_t left = 1 + random_below(3); left; left--) statement(at);
+  say("}\n");
+}
+
+void write_random_kernel(FILE *file, const char *name) {
+  source = file;
+  say("#pragma clang diagnostic ignored \"-Weverything\"\n#define __usad0(x, y) __usad(x, y, 0)\n"
+      "__global__ void %s(const unsigned *in, unsigned *out, unsigned n) {\n"
+      "__shared__ unsigned board[128];\n"
+      "const unsigned rank = ccu_thread_rank(), me = blockIdx.x * ccu_block_size() + rank;\n"
+      "unsigned a = in[me], b = me, c = threadIdx.x, d = in[me + 512], plain = n, other = 3;\n"
+      "board[rank] = a; __syncthreads();\n",
+      name);
+  for (int i = 0; i < 3; i++) statements((place){.depth = 3, .is_together = true});
+  say("out[1536 + me] = a + 3 * b + 5 * c + 7 * d + 11 * plain + 13 * other;\n}\n");
+}

@@ -1,0 +1,11 @@
+/* Random kernels with no races, whose lanes part and meet in every way that C allows. */
+#ifndef RANDOM_KERNELS_H
+#define RANDOM_KERNELS_H
+
+#include <stdio.h>
+
+/* Writes `name(const unsigned *in, unsigned *out, unsigned n)`. It reads up to 4,096 inputs, and
+ * has 4 outputs for each of up to 512 threads, in blocks of up to 128. */
+void write_random_kernel(FILE *file, const char *name);
+
+#endif
