@@ -26,9 +26,9 @@ void check_vendor(int code, const char *call) {
   if (code) die("%s gave %d", call, code);
 }
 
-void open_gpu(const char *title) {
+void open_device(ccu_backend backend, const char *title) {
   setvbuf(stdout, NULL, _IOLBF, 0);
-  must(ccu_device_open(&device, &(ccu_device_desc){.backend = CCU_BACKEND_CUDA}));
+  must(ccu_device_open(&device, &(ccu_device_desc){.backend = backend}));
   must(ccu_device_get_info(device, &device_info));
   stream = ccu_device_stream(device);
   printf("\n%s, on %s\n", title, device_info.name);

@@ -11,8 +11,9 @@ extern ccu_device device;
 extern ccu_device_info device_info;
 extern ccu_stream stream;
 
-/* Opens the GPU and prints its name. */
-void open_gpu(const char *title);
+/* Opens the device and prints its name. */
+void open_device(ccu_backend backend, const char *title);
+#define open_gpu(title) open_device(CCU_BACKEND_CUDA, title)
 
 /* Each exits with a message on failure: of a ccuda call, of a vendor's, or of a result. */
 #define must(call) check_ccuda(call, #call)
