@@ -4,6 +4,7 @@
 #include "system/system.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 
 enum { FREE, HELD, WANTED };
 static _Atomic unsigned lock_state, changes;
