@@ -25,9 +25,8 @@ INLINED bool still_matters(const ccu_checked_access *access, ccu_stamp old) {
 /* Of the accesses that nothing orders, a piece keeps those of the lowest and the highest agent,
  * whoever ran first. Where whole warps and blocks wait, what follows both follows all. Gives the
  * access that found no room, if any. */
-INLINED ccu_stamp remember(const ccu_checked_access *access, ccu_stamp pair[2]) {
-  const ccu_stamp mine = access->stamp, low = pair[0], high = pair[1];
-  const bool low_stays = still_matters(access, low), high_stays = still_matters(access, high);
+INLINED ccu_stamp remember(ccu_stamp pair[2], ccu_stamp mine, bool low_stays, bool high_stays) {
+  const ccu_stamp low = pair[0], high = pair[1];
   if (low_stays && high_stays && low.who != high.who) {
     if (mine.who > high.who) return pair[1] = mine, high;
     if (mine.who < low.who) return pair[0] = mine, low;
@@ -76,7 +75,9 @@ INLINED void visit_piece(const ccu_checked_access *access, ccu_touch kind, const
     page->stamps[kind][piece] = access->stamp;
     return;
   }
-  const ccu_stamp left_out = remember(access, &page->stamps[kind][2 * piece]);
+  ccu_stamp *pair = &page->stamps[kind][2 * piece];
+  const ccu_stamp left_out =
+      remember(pair, access->stamp, still_matters(access, pair[0]), still_matters(access, pair[1]));
   if (kind == CCU_TOUCH_READ && CCU_RARELY(region->keeps_warps) && left_out.time)
     remember_by_warp(region->shadow, page, piece, left_out);
 }
@@ -188,35 +189,68 @@ static __attribute__((noinline)) void *check_in_full(ccu_checked_block *block, u
   return address;
 }
 
-static __attribute__((noinline)) void *check_read(ccu_checked_block *block, unsigned thread,
-                                                  void *address, const ccu_region *region,
-                                                  size_t bytes, unsigned site) {
-  const ccu_checked_access access = describe(block, thread, CCU_TOUCH_READ, address, bytes, site);
-  visit_as(&access, CCU_TOUCH_READ, region);
-  return address;
+/* Like ccu_is_past, but knows only of the thread itself and of __syncthreads. */
+INLINED bool is_plainly_past(ccu_stamp stamp, ccu_agent me, uint32_t floor) {
+  const ccu_agent difference = ccu_stamp_agent(stamp) ^ me;
+  return stamp.time <= floor ? !(difference >> CCU_INDEX_BITS) || !stamp.time : !difference;
 }
 
-static __attribute__((noinline)) void *check_write(ccu_checked_block *block, unsigned thread,
-                                                   void *address, const ccu_region *region,
-                                                   size_t bytes, unsigned site) {
-  const ccu_checked_access access = describe(block, thread, CCU_TOUCH_WRITE, address, bytes, site);
-  visit_as(&access, CCU_TOUCH_WRITE, region);
-  return address;
+/* The common case: a plain access of one piece that is plainly in order. Gives false for any other,
+ * with nothing changed. */
+INLINED bool note_quickly(const ccu_checked_block *block, const ccu_region *region,
+                          ccu_shadow_page *page, size_t at, size_t bytes, ccu_stamp mine,
+                          bool writes) {
+  const ccu_agent me = ccu_stamp_agent(mine);
+  const uint32_t floor = block->floor;
+  if (page->has_atomics || bytes != (size_t)1 << page->piece_bits || at & (bytes - 1) ||
+      !page->stamps[writes ? CCU_TOUCH_WRITE : CCU_TOUCH_READ])
+    return false;
+  const size_t piece = at % CCU_SHADOW_PAGE_BYTES >> page->piece_bits;
+  ccu_stamp *const written = page->stamps[CCU_TOUCH_WRITE], *const read =
+                                                                page->stamps[CCU_TOUCH_READ];
+  const ccu_stamp write = written ? written[piece] : (ccu_stamp){0};
+  if (!is_plainly_past(write, me, floor) || (!writes && !write.time && region->owner)) return false;
+  const bool low_is_past = !read || is_plainly_past(read[2 * piece], me, floor),
+             high_is_past = !read || is_plainly_past(read[2 * piece + 1], me, floor);
+  if (writes) {
+    if (low_is_past && high_is_past) written[piece] = mine;
+    return low_is_past && high_is_past;
+  }
+  if (block->threads_know_more || block->past.clocks[CCU_KNOWN]) return false;
+  remember(&read[2 * piece], mine, !low_is_past, !high_is_past);
+  return true;
+}
+
+INLINED bool check_quickly(const ccu_checked_block *block, const ccu_region *region,
+                           uintptr_t address, size_t bytes, ccu_stamp mine, bool writes) {
+  if (!region->shadow || region->keeps_warps) return !region->shadow && !region->written;
+  if (region->written && !writes) return false;
+  const size_t at = address - region->shadow->begin;
+  ccu_shadow_page *page = &region->shadow->pages[at / CCU_SHADOW_PAGE_BYTES];
+  if (region->owner) return note_quickly(block, region, page, at, bytes, mine, writes);
+  if (atomic_exchange_explicit(&page->is_locked, true, memory_order_acquire)) return false;
+  const bool is_noted = note_quickly(block, region, page, at, bytes, mine, writes);
+  ccu_page_unlock(page);
+  for (size_t i = 0; is_noted && region->written && i < bytes; i++)
+    region->written[address - region->stretch.begin + i] = 1;
+  return is_noted;
 }
 
 void *ccu_check_access(ccu_cpu_block *cpu_block, unsigned thread, void *address, const void *origin,
                        size_t bytes, unsigned number) {
   ccu_checked_block *block = ((ccu_resident *)cpu_block)->check;
   const ccu_check_site *site = &block->sites[number];
-  const ccu_region *region = block->memos[number].region;
+  const ccu_region *region = cpu_block->memos[number].region;
+  const ccu_stamp mine = ccu_thread_stamp(block, thread, number);
+  const uintptr_t at = (uintptr_t)address;
   block->threads[thread].access_site = number;
-  if (CCU_RARELY(site->kind > CCU_SITE_WRITE || !region || block->memos[number].origin != origin ||
-                 (uintptr_t)address & (site->alignment - 1) ||
-                 !ccu_stretch_holds(region->stretch, (uintptr_t)address, bytes)))
-    return check_in_full(block, thread, address, origin, bytes, number);
-  if (!region->shadow && !region->written) return address;
-  return (site->kind == CCU_SITE_READ ? check_read : check_write)(block, thread, address, region,
-                                                                  bytes, number);
+  if (region && bytes && !(at & (site->alignment - 1)) &&
+      ccu_stretch_holds(region->stretch, at, bytes) &&
+      (site->kind == CCU_SITE_READ
+           ? check_quickly(block, region, at, bytes, mine, false)
+           : site->kind == CCU_SITE_WRITE && check_quickly(block, region, at, bytes, mine, true)))
+    return address;
+  return check_in_full(block, thread, address, origin, bytes, number);
 }
 
 /* A thread that has seen the atomics' result comes after them, and may reset their word. */

@@ -93,7 +93,8 @@ void ccu_check_block_create(ccu_resident *resident) {
   block->launch = launch;
   block->resident = resident;
   block->sites = launch->info->sites;
-  block->memos = ccu_scheduler_alloc(scheduler, launch->info->site_count * sizeof *block->memos);
+  resident->block.memos =
+      ccu_scheduler_alloc(scheduler, launch->info->site_count * sizeof(ccu_site_memo));
   block->threads = ccu_scheduler_alloc(scheduler, resident->block.threads * sizeof *block->threads);
   const uintptr_t arena = (uintptr_t)resident->block.shared;
   block->shadow = ccu_shadow_create(arena, arena + resident->block.shared_bytes);
@@ -165,6 +166,6 @@ void ccu_check_block_destroy(ccu_resident *resident) {
   ccu_shadow_destroy(block->shadow);
   free(block->mbarriers);
   free(block->threads);
-  free(block->memos);
+  free(resident->block.memos);
   free(block);
 }

@@ -145,10 +145,10 @@ static search search_everywhere(const ccu_checked_access *access) {
 
 const ccu_region *ccu_region_find(const ccu_checked_access *access, bool *is_valid) {
   ccu_checked_block *block = access->block;
-  ccu_site_memo *memo = &block->memos[ccu_stamp_site(access->stamp)];
+  ccu_site_memo *memo = &block->resident->block.memos[ccu_stamp_site(access->stamp)];
   const bool writes = ccu_touch_writes(access->kind);
   *is_valid = true;
-  if (memo->region && memo->origin == access->origin && (!writes || memo->region->is_writable) &&
+  if (memo->region && (!writes || memo->region->is_writable) &&
       ccu_stretch_holds(memo->region->stretch, access->address, access->bytes))
     return memo->region;
   if (ccu_fiber_holds(block->resident->scheduler->current, (void *)access->address)) {
@@ -168,6 +168,10 @@ const ccu_region *ccu_region_find(const ccu_checked_access *access, bool *is_val
   else *is_valid = true;
   if (!*is_valid) return NULL;
   if (is_remote) region->owner->was_reached = true;
-  else *memo = (ccu_site_memo){access->origin, region};
+  else *memo = (ccu_site_memo){.region = region};
+  if (!region->shadow && !region->written && !writes) {
+    memo->first_safe = region->stretch.begin;
+    memo->safe_count = region->stretch.bytes - access->bytes + 1;
+  }
   return region;
 }

@@ -49,6 +49,7 @@ bool ccu_shadow_prepare(const ccu_shadow *shadow, ccu_shadow_page *page, ccu_tou
                         unsigned piece_bits) {
   if (!page->is_used || piece_bits < page->piece_bits) split_pieces(shadow, page, piece_bits);
   page->is_used = true;
+  page->has_atomics |= kind == CCU_TOUCH_ATOMIC_WRITE || kind == CCU_TOUCH_ATOMIC_READ;
   if (!page->stamps[kind])
     page->stamps[kind] =
         ccu_check_alloc(count_pieces(shadow, page, page->piece_bits), piece_record_bytes(kind));

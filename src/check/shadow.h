@@ -44,7 +44,7 @@ static inline size_t ccu_stamps_per_piece(ccu_touch kind) {
 typedef struct ccu_shadow_page {
   atomic_bool is_locked;
   unsigned char piece_bits; /* of a piece's size; meaningless until `is_used` */
-  bool is_used;
+  bool is_used, has_atomics;
   ccu_stamp *stamps[CCU_TOUCH_KINDS];
 } ccu_shadow_page;
 

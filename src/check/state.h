@@ -81,19 +81,12 @@ typedef struct ccu_checked_mbarrier {
   ccu_past arrived, completed;
 } ccu_checked_mbarrier;
 
-/* The region that a site's latest access was in. */
-typedef struct ccu_site_memo {
-  const void *origin;
-  const ccu_region *region;
-} ccu_site_memo;
-
 enum { CCU_SCRATCH_BYTES = 1024 };
 
 typedef struct ccu_checked_block {
   struct ccu_checked_launch *launch;
   ccu_resident *resident;
   const ccu_check_site *sites;
-  ccu_site_memo *memos;
   ccu_checked_thread *threads;
   uint64_t number;
 

@@ -28,9 +28,50 @@ void ccu_check_barrier_arrive(ccu_resident *resident, unsigned thread, unsigned 
     report_apart(block, CCU_FOUND_BARRIER, first, mine);
 }
 
+/* A lane that returned early counts as arrived. One that went round the operation does not: it
+ * touched memory further down in the source, and not in an earlier turn of a loop. */
+static bool went_round(const ccu_checked_block *block, unsigned thread, unsigned leader) {
+  const ccu_check_site *sites = block->sites;
+  const ccu_checked_thread *absent = &block->threads[thread], *present = &block->threads[leader];
+  const uint64_t here = sites[present->wait_site].position;
+  return here && sites[absent->wait_site].position < here &&
+         sites[absent->access_site].position > here && sites[present->access_site].position <= here;
+}
+
+/* Those of the lanes, in the leader's warp, that the block has. */
+static unsigned existing(const ccu_checked_block *block, unsigned leader, unsigned lanes) {
+  const unsigned count = block->resident->block.threads - leader / CCU_WARP_SIZE * CCU_WARP_SIZE;
+  return count < CCU_WARP_SIZE ? lanes & ((1u << count) - 1) : lanes;
+}
+
+static unsigned find_strays(const ccu_checked_block *block, unsigned leader, unsigned absent) {
+  unsigned strays = 0;
+  CCU_EACH_BIT(lane, existing(block, leader, absent))
+  strays |= (unsigned)went_round(block, leader / CCU_WARP_SIZE * CCU_WARP_SIZE + lane, leader)
+            << lane;
+  return strays;
+}
+
+/* Whole warps may leave a barrier to the others, but not parts of one. */
+static void find_skippers(ccu_checked_block *block) {
+  const ccu_resident *resident = block->resident;
+  for (unsigned first = 0; first < resident->block.threads; first += CCU_WARP_SIZE) {
+    const unsigned live = resident->warps[first / CCU_WARP_SIZE].live;
+    if (!live) continue;
+    const unsigned leader = first + (unsigned)__builtin_ctz(live),
+                   strays = find_strays(block, leader, ~live);
+    const ccu_stamp who = ccu_thread_stamp(block, leader, block->threads[leader].wait_site);
+    if (strays)
+      CCU_REPORT(block, CCU_FOUND_BARRIER, who, 0,
+                 "a thread waits at %s, but the lanes 0x%08x of its warp go round it",
+                 ccu_stamp_phrase(block, who).text, strays);
+  }
+}
+
 void ccu_check_barrier_open(ccu_resident *resident, unsigned id) {
   ccu_checked_block *block = resident->check;
   if (!resident->barriers[id].expected) {
+    if (resident->live < resident->block.threads) find_skippers(block);
     block->first_at_barrier.time = 0;
     ccu_order_block(block);
   }
@@ -52,27 +93,13 @@ void ccu_check_warp_arrive(ccu_resident *resident, unsigned thread, unsigned mas
   ccu_report_end(resident->check);
 }
 
-/* A lane that returned early counts as arrived. One that went round the operation does not: it
- * touched memory further down in the source, and not in an earlier turn of a loop. */
-static bool went_round(const ccu_checked_block *block, unsigned thread, unsigned leader) {
-  const ccu_check_site *sites = block->sites;
-  const ccu_checked_thread *absent = &block->threads[thread], *present = &block->threads[leader];
-  const uint64_t here = sites[present->wait_site].position;
-  return here && sites[absent->wait_site].position < here &&
-         sites[absent->access_site].position > here && sites[present->access_site].position <= here;
-}
-
 void ccu_check_warp_meet(ccu_resident *resident, unsigned warp, unsigned mask, unsigned present,
                          bool orders_memory) {
   ccu_checked_block *block = resident->check;
   const unsigned first = warp * CCU_WARP_SIZE, leader = first + (unsigned)__builtin_ctz(present);
   const ccu_stamp who = ccu_thread_stamp(block, leader, block->threads[leader].wait_site);
-  unsigned absent = 0, strays = 0;
-  CCU_EACH_BIT(lane, mask & ~present) {
-    if (first + lane >= resident->block.threads) break;
-    absent |= 1u << lane;
-    strays |= (unsigned)went_round(block, first + lane, leader) << lane;
-  }
+  const unsigned absent = existing(block, leader, mask & ~present),
+                 strays = find_strays(block, leader, absent);
   CCU_EACH_BIT(lane, present) block->threads[first + lane].absent_lanes = absent & ~strays;
   if (strays)
     CCU_REPORT(block, CCU_FOUND_WARP_MASK, who, 0,

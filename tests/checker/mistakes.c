@@ -52,6 +52,7 @@ const mistake mistakes[] = {
     {BOTH(tile_reused), HARMLESS, 1, 64, RACE, "shared tile["},
     {BOTH(last_reader_writes), HARMLESS, 1, 256, RACE, "in another warp"},
     {BOTH(two_writers), HARMLESS, 1, 64, RACE, "and write at"},
+    {BOTH(same_value), HARMLESS, 1, 64, RACE, "shared found[0]"},
     {BOTH(shared_counter), HARMLESS, 1, 64, RACE, "shared total[0]"},
     {BOTH(read_during_atomics), HARMLESS, 1, 64, RACE, "atomic"},
     {BOTH(tree_without_barrier), HARMLESS, 1, 256, RACE, "shared sums["},
@@ -74,6 +75,7 @@ const mistake mistakes[] = {
     {BOTH(barriers_by_warp), HARMLESS, 1, 64, BARRIER, "thread (32, 0, 0)"},
     {BOTH(barriers_by_lane), HARMLESS, 1, 32, BARRIER, "thread (1, 0, 0)"},
     {BOTH(uneven_loop), HARMLESS, 1, 64, BARRIER, "threads wait both at"},
+    {BOTH(lanes_skip_barrier), HARMLESS, 1, 64, BARRIER, "lanes 0xffff0000"},
     {BOTH(lane_not_in_mask), HARMLESS, 1, 32, MASK, "thread (16, 0, 0)"},
     {BOTH(lanes_go_round), HARMLESS, 1, 32, MASK, "lanes 0xffff0000"},
     {BOTH(shuffle_from_returned), HARMLESS, 1, 32, MASK, "reads lane 20"},
@@ -97,15 +99,19 @@ ccu_status run_mistake(ccu_stream stream, const mistake *mistake, bool faulty) {
   enum { N = 256 };
   int numbers[N];
   for (int i = 0; i < N; i++) numbers[i] = i;
-  ccu_slice_i32 in = {0}, out = {0}, fresh = {0}, wide = {0}, gone = {0};
+  /* The pool leaves no room between buffers, which would hide an overflow from memcheck. */
+  ccu_slice_i32 in = {0}, out = {0}, fresh = {0}, wide = {0}, gaps[3] = {0};
   ccu_status status = ccu_alloc(stream, &in, N);
-  if (!status) status = ccu_upload(stream, in, numbers, N);
+  if (!status) status = ccu_alloc(stream, &gaps[0], N);
   if (!status) status = ccu_alloc(stream, &out, N);
+  if (!status) status = ccu_alloc(stream, &gaps[1], N);
   if (!status) status = ccu_alloc_uninit(stream, &fresh, N);
   if (!status) status = ccu_alloc(stream, &wide, 3 * N);
-  if (!status) status = ccu_alloc(stream, &gone, 16 * N);
-  const uint64_t freed = (uintptr_t)gone.view.address + 8 * sizeof numbers;
-  ccu_free(&gone);
+  if (!status) status = ccu_alloc(stream, &gaps[2], 16 * N);
+  if (!status) status = ccu_upload(stream, in, numbers, N);
+  const uint64_t freed = (uintptr_t)gaps[2].view.address + 8 * sizeof numbers;
+  for (int i = 0; i < 3; i++) ccu_free(&gaps[i]);
+  if (!status) status = ccu_stream_sync(stream);
 
   const bool is_cluster = strncmp(mistake->name, "cluster", strlen("cluster")) == 0;
   const ccu_launch launch = {.grid = {mistake->blocks},

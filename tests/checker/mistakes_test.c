@@ -33,7 +33,7 @@ static bool is_reported(const mistake *mistake, const char *message) {
   char heading[256];
   snprintf(heading, sizeof heading, "kernel %s_faulty: %s: ", mistake->name, mistake->kind);
   const bool has_two_sides = (strstr(mistake->kind, "race") && !strstr(message, "the end of")) ||
-                             strcmp(mistake->kind, "barrier mismatch") == 0;
+                             strstr(message, "threads wait both");
   const bool hides_a_race = strstr(mistake->kind, "race") && strstr(message, "uninitialized");
   return strstr(message, heading) && strstr(message, mistake->detail) &&
          strstr(message, "block (") && !hides_a_race &&

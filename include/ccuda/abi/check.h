@@ -42,6 +42,14 @@ typedef struct ccu_check_info {
   size_t waits_in_parts; /* some warps may wait for each other, and not for the rest */
 } ccu_check_info;
 
+/* What a block remembers for each site, whose origin never changes within it. */
+typedef struct ccu_site_memo {
+  /* The addresses from which the site's read needs no more checks: nothing can write there. */
+  uintptr_t first_safe;
+  size_t safe_count;
+  const struct ccu_region *region; /* of its latest access */
+} ccu_site_memo;
+
 /* Those with no `site` take the block's. None lets another thread run. */
 typedef struct ccu_check_services {
   /* Gives the address to use, which for an invalid access is a harmless one. `origin` is the

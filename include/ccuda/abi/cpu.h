@@ -87,6 +87,7 @@ struct ccu_cpu_block {
   unsigned cluster_rank;
   /* Only under --check. The site is that of the latest call of a service. */
   const struct ccu_check_services *checker;
+  struct ccu_site_memo *memos;
   unsigned site;
 };
 

@@ -8,6 +8,15 @@ CCU_CPU_HOOK void *ccu_checker_access(void *address, const void *origin, size_t 
                                       unsigned site) {
   return CCU_CHECKED(access, address, origin, bytes, site);
 }
+/* For a read through an argument, which is mostly of const data. */
+CCU_CPU_HOOK void *ccu_checker_read(void *address, const void *origin, size_t bytes, unsigned site,
+                                    unsigned alignment) {
+  const ccu_site_memo *memo = &ccu_cpu_current->memos[site];
+  const bool is_safe = (uintptr_t)address - memo->first_safe < memo->safe_count &&
+                       (uintptr_t)address % alignment == 0;
+  return __builtin_expect(is_safe, true) ? address
+                                         : ccu_checker_access(address, origin, bytes, site);
+}
 CCU_CPU_HOOK void ccu_checker_observe(const void *address, unsigned site) {
   CCU_CHECKED(observe, address, site);
 }

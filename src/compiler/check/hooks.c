@@ -44,8 +44,8 @@ static const char *reroute(const editor *editor, ccu_statement *statement, size_
              *pointer = ccu_pointer_value(build, operand);
   const ccu_root root = ccu_root_of(editor->body, pointer);
   if (!needs_check(editor, root, kind)) return NULL;
-  const size_t site = ccu_site_add(editor->sites, editor->body, statement, kind,
-                                   alignment < WIDEST_ACCESS ? alignment : WIDEST_ACCESS);
+  if (alignment > WIDEST_ACCESS) alignment = WIDEST_ACCESS;
+  const size_t site = ccu_site_add(editor->sites, editor->body, statement, kind, alignment);
   const char *checked = ccu_format(build, "%%ccu.checked.%zu", site),
              **line = line_of(editor, statement);
   const char *at = statement->callee ? strchr(strstr(*line, statement->callee), '(') + 1
@@ -53,6 +53,11 @@ static const char *reroute(const editor *editor, ccu_statement *statement, size_
   for (size_t i = 0; i < index; i++) at += ccu_length_before(at, ",") + strlen(", ");
   *line =
       ccu_splice(build, *line, at + (strstr(operand, pointer) - operand), strlen(pointer), checked);
+  if (kind == CCU_SITE_READ && *bytes != '%' && root.origin && *root.origin == '%' &&
+      !ccu_definition_of(editor->body, root.origin))
+    return ccu_format(build,
+                      "%s = call ptr @ccu_checker_read(ptr %s, ptr %s, i64 %s, i32 %zu, i32 %u)",
+                      checked, pointer, root.origin, bytes, site, alignment);
   return ccu_format(build, "%s = call ptr @ccu_checker_access(ptr %s, ptr %s, i64 %s, i32 %zu)",
                     checked, pointer, root.origin ? root.origin : "null", bytes, site);
 }

@@ -44,6 +44,13 @@ MISTAKE(two_writers) {
   out[t] = slots[0];
 }
 
+MISTAKE(same_value) {
+  __shared__ int found;
+  if (faulty || t == 0) found = 1; /* ! */
+  __syncthreads();
+  out[t] = found;
+}
+
 MISTAKE(shared_counter) {
   __shared__ int total;
   if (t == 0) total = 0;
@@ -232,6 +239,11 @@ MISTAKE(uneven_loop) {
   }
   __syncthreads(); /* ! */
   left[t] = 1;
+}
+
+MISTAKE(lanes_skip_barrier) {
+  if (!faulty || t < 16) __syncthreads(); /* ! */
+  out[t] = 1;
 }
 
 MISTAKE(lane_not_in_mask) {
