@@ -38,7 +38,7 @@ INLINED ccu_stamp remember(ccu_stamp pair[2], ccu_stamp mine, bool low_stays, bo
   return (ccu_stamp){0};
 }
 
-static void remember_by_warp(const ccu_shadow *shadow, ccu_shadow_page *page, size_t piece,
+static void remember_by_warp(ccu_shadow *shadow, ccu_shadow_page *page, size_t piece,
                              ccu_stamp read) {
   const ccu_agent agent = ccu_stamp_agent(read);
   const unsigned warp =
@@ -85,7 +85,7 @@ INLINED void visit_piece(const ccu_checked_access *access, ccu_touch kind, const
 /* Only one thread of the pool reaches a block's shared memory, so that needs no lock. */
 INLINED void visit_pages(const ccu_checked_access *access, ccu_touch kind, const ccu_region *region,
                          outcome *seen) {
-  const ccu_shadow *shadow = region->shadow;
+  ccu_shadow *shadow = region->shadow;
   size_t at = access->address - shadow->begin;
   const size_t end = at + access->bytes;
   const unsigned bits = (unsigned)__builtin_ctzl(at | end | CCU_LARGEST_PIECE);

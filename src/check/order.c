@@ -74,7 +74,7 @@ void ccu_signal_send(ccu_checked_block *block, unsigned thread, const ccu_region
                      uintptr_t address) {
   const ccu_past *pasts[] = {&block->threads[thread].past, &block->past};
   if (!pasts[0]->clocks[CCU_FENCED_IN_BLOCK] && !pasts[1]->clocks[CCU_FENCED_IN_BLOCK]) return;
-  pthread_mutex_lock(&region->shadow->signal_lock);
+  pthread_mutex_lock(&region->shadow->lock);
   ccu_signal *signal = ccu_shadow_signal(region->shadow, address, true);
   for (size_t i = 0; signal && i < CCU_COUNT(pasts); i++) {
     if (signal->block != block->number) ccu_clock_set(&signal->in_block, NULL);
@@ -82,19 +82,19 @@ void ccu_signal_send(ccu_checked_block *block, unsigned thread, const ccu_region
     ccu_clock_join(&signal->in_block, pasts[i]->clocks[CCU_FENCED_IN_BLOCK]);
     ccu_clock_join(&signal->on_device, pasts[i]->clocks[CCU_FENCED_ON_DEVICE]);
   }
-  pthread_mutex_unlock(&region->shadow->signal_lock);
+  pthread_mutex_unlock(&region->shadow->lock);
 }
 
 /* The reader needs no fence: CUDA's own examples have none. */
 void ccu_signal_receive(ccu_checked_block *block, unsigned thread, const ccu_region *region,
                         uintptr_t address) {
   if (!region->shadow->has_signals) return;
-  pthread_mutex_lock(&region->shadow->signal_lock);
+  pthread_mutex_lock(&region->shadow->lock);
   const ccu_signal *signal = ccu_shadow_signal(region->shadow, address, false);
   if (signal) {
     ccu_clock *far = signal->on_device, *near = signal->in_block;
     ccu_learn(block, thread, &(ccu_past){{far, far, far}});
     if (signal->block == block->number) ccu_learn(block, thread, &(ccu_past){{near, near}});
   }
-  pthread_mutex_unlock(&region->shadow->signal_lock);
+  pthread_mutex_unlock(&region->shadow->lock);
 }

@@ -1,6 +1,7 @@
 #include "check/shadow.h"
 
 #include "check/heap.h"
+#include "system/system.h"
 
 #include <search.h>
 #include <string.h>
@@ -14,7 +15,7 @@ ccu_shadow *ccu_shadow_create(uintptr_t begin, uintptr_t end) {
   if (!shadow) return NULL;
   shadow->begin = begin - begin % CCU_LARGEST_PIECE;
   shadow->bytes = end - shadow->begin;
-  pthread_mutex_init(&shadow->signal_lock, NULL);
+  pthread_mutex_init(&shadow->lock, NULL);
   shadow->pages = ccu_check_alloc(count_pages(shadow), sizeof *shadow->pages);
   if (shadow->pages) return shadow;
   free(shadow);
@@ -31,28 +32,57 @@ static size_t piece_record_bytes(ccu_touch kind) {
   return ccu_stamps_per_piece(kind) * sizeof(ccu_stamp);
 }
 
-static void split_pieces(const ccu_shadow *shadow, ccu_shadow_page *page, unsigned bits) {
+typedef struct ccu_slab {
+  struct ccu_slab *next;
+  size_t used, room;
+  unsigned char bytes[];
+} slab;
+
+/* Most of the time for a large shadow would go on page faults, so it takes huge pages. */
+static slab *add_slab(ccu_shadow *shadow, size_t needed) {
+  const bool is_large = shadow->bytes >= CCU_HUGE_PAGE_BYTES && shadow->slabs;
+  const size_t bytes = is_large ? CCU_HUGE_PAGE_BYTES : sizeof(slab) + needed;
+  slab *made = is_large ? ccu_system_huge_page() : malloc(bytes);
+  if (!made) {
+    ccu_check_shortages++;
+    return NULL;
+  }
+  *made = (slab){shadow->slabs, 0, bytes - sizeof *made};
+  return shadow->slabs = made;
+}
+
+/* Zeroed memory that lasts as long as the shadow, or NULL. */
+static void *cut(ccu_shadow *shadow, size_t bytes) {
+  pthread_mutex_lock(&shadow->lock);
+  slab *from = shadow->slabs;
+  if (!from || from->room - from->used < bytes) from = add_slab(shadow, bytes);
+  unsigned char *memory = from ? from->bytes + from->used : NULL;
+  if (from) from->used += bytes;
+  pthread_mutex_unlock(&shadow->lock);
+  return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+static void split_pieces(ccu_shadow *shadow, ccu_shadow_page *page, unsigned bits) {
   const size_t count = count_pieces(shadow, page, bits);
   for (ccu_touch kind = 0; kind < CCU_TOUCH_KINDS; kind++) {
     if (!page->stamps[kind]) continue;
     const size_t size = piece_record_bytes(kind);
-    char *whole = (char *)page->stamps[kind], *parts = ccu_check_alloc(count, size);
+    char *whole = (char *)page->stamps[kind], *parts = cut(shadow, count * size);
     for (size_t i = 0; parts && i < count; i++)
       memcpy(parts + i * size, whole + (i >> (page->piece_bits - bits)) * size, size);
-    free(whole);
     page->stamps[kind] = (ccu_stamp *)(void *)parts;
   }
   page->piece_bits = (unsigned char)bits;
 }
 
-bool ccu_shadow_prepare(const ccu_shadow *shadow, ccu_shadow_page *page, ccu_touch kind,
+bool ccu_shadow_prepare(ccu_shadow *shadow, ccu_shadow_page *page, ccu_touch kind,
                         unsigned piece_bits) {
   if (!page->is_used || piece_bits < page->piece_bits) split_pieces(shadow, page, piece_bits);
   page->is_used = true;
   page->has_atomics |= kind == CCU_TOUCH_ATOMIC_WRITE || kind == CCU_TOUCH_ATOMIC_READ;
   if (!page->stamps[kind])
     page->stamps[kind] =
-        ccu_check_alloc(count_pieces(shadow, page, page->piece_bits), piece_record_bytes(kind));
+        cut(shadow, count_pieces(shadow, page, page->piece_bits) * piece_record_bytes(kind));
   return page->stamps[kind] != NULL;
 }
 
@@ -95,11 +125,12 @@ void ccu_shadow_clear(ccu_shadow *shadow) {
 
 void ccu_shadow_destroy(ccu_shadow *shadow) {
   if (!shadow) return;
-  for (ccu_shadow_page *page = shadow->pages; page < shadow->pages + count_pages(shadow); page++)
-    for (ccu_touch kind = 0; page->is_used && kind < CCU_TOUCH_KINDS; kind++)
-      free(page->stamps[kind]);
+  for (slab *next; shadow->slabs; shadow->slabs = next) {
+    next = shadow->slabs->next;
+    free(shadow->slabs);
+  }
   tdestroy(shadow->signals, free_signal);
-  pthread_mutex_destroy(&shadow->signal_lock);
+  pthread_mutex_destroy(&shadow->lock);
   free(shadow->pages);
   free(shadow);
 }

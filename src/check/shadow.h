@@ -59,8 +59,9 @@ typedef struct ccu_shadow {
   uintptr_t begin; /* aligned to the largest piece */
   size_t bytes;
   ccu_shadow_page *pages;
-  pthread_mutex_t signal_lock;
-  void *signals; /* a tsearch tree */
+  pthread_mutex_t lock;   /* guards what follows */
+  struct ccu_slab *slabs; /* that the stamps are cut from */
+  void *signals;          /* a tsearch tree */
   atomic_bool has_signals;
 } ccu_shadow;
 
@@ -72,10 +73,10 @@ void ccu_shadow_clear(ccu_shadow *shadow);
 
 /* Makes the page ready for an access of that kind, whose offset and size are multiples of
  * 1 << piece_bits. Fails if the host is out of memory. */
-bool ccu_shadow_prepare(const ccu_shadow *shadow, ccu_shadow_page *page, ccu_touch kind,
+bool ccu_shadow_prepare(ccu_shadow *shadow, ccu_shadow_page *page, ccu_touch kind,
                         unsigned piece_bits);
 
-/* Needs the signal lock. Gives NULL if there is none and none is or can be made. */
+/* Needs the shadow's lock. Gives NULL if there is none and none is or can be made. */
 ccu_signal *ccu_shadow_signal(ccu_shadow *shadow, uintptr_t address, bool make);
 
 static inline void ccu_page_lock(ccu_shadow_page *page) {

@@ -4,7 +4,9 @@
 #include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,6 +39,12 @@ void ccu_system_trim_heap(size_t keep_bytes) {
 #else
   (void)keep_bytes;
 #endif
+}
+
+void *ccu_system_huge_page(void) {
+  void *page = aligned_alloc(CCU_HUGE_PAGE_BYTES, CCU_HUGE_PAGE_BYTES);
+  if (page) madvise(page, CCU_HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+  return page;
 }
 
 double ccu_system_seconds(void) {

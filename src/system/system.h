@@ -12,6 +12,9 @@ void ccu_system_processor_name(char *name, size_t size);
 size_t ccu_system_memory_bytes(void);
 /* Gives the heap's free memory back to the system, where the C library can. */
 void ccu_system_trim_heap(size_t keep_bytes);
+enum { CCU_HUGE_PAGE_BYTES = 2 << 20 };
+/* That many bytes for `free`, in one page where the system allows. Gives NULL if there are none. */
+void *ccu_system_huge_page(void);
 double ccu_system_seconds(void);
 
 /* What the vector form of kernels is compiled for, or "" for none, and whether this processor has

@@ -106,6 +106,18 @@ TEST(fragments_are_checked) {
   assert_refused(ccu_stream_sync(stream), CCU_ERROR_KERNEL, "data race", "shared tile[");
 }
 
+TEST(kernels_compiled_at_run_time_are_checked) {
+  const ccu_source source = {.text = "__global__ void k(int *x) {\n  x[threadIdx.x] = 1;\n}\n",
+                             .no_cache = true};
+  ccu_module module;
+  ccu_kernel kernel;
+  assert_ok(ccu_module_compile(device, &module, &source));
+  assert_ok(ccu_module_kernel(module, &kernel, "k"));
+  const ccu_slice_i32 x = zeros(THREADS - 1);
+  assert_ok(ccu_kernel_launch(stream, block, kernel, ccu_slice_arg(x)));
+  assert_refused(ccu_stream_sync(stream), CCU_ERROR_KERNEL, "write of x[63] at ", ":2, block");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(atomics_and_fences_order_blocks),
@@ -114,6 +126,7 @@ int main(void) {
       device_test(raw_pointers_reach_whole_buffers),
       device_test(copies_fills_and_kernels_initialize_only_their_own_bytes),
       device_test(a_graphs_launches_are_checked),
-      device_test(fragments_are_checked)};
+      device_test(fragments_are_checked),
+      device_test(kernels_compiled_at_run_time_are_checked)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
