@@ -169,6 +169,15 @@ static bool wants_vector_forms(const ccu_compile_options *options) {
          options->optimization != '0' && options->optimization != '1';
 }
 
+/* Writes the IR to a file of that name, and gives the flags that make bitcode of it. */
+static ccu_strings assembly_flags(const ccu_ir *ir, const char *name, const char *output) {
+  ccu_strings flags = ccu_cpu_flags(ir->build);
+  ccu_strings_add_all(ir->build, &flags, "-w", "-c", "-emit-llvm", "-Xclang",
+                      "-disable-llvm-passes", "-o", output,
+                      ccu_build_write(ir->build, name, ccu_ir_print(ir)), NULL);
+  return flags;
+}
+
 const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
   ccu_build *build = ir->build;
   CCU_EACH (kernel, interface->kernels, interface->kernel_count) find_obstacle(ir, kernel);
@@ -190,12 +199,14 @@ const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
   keep_library_names_apart(ir);
   if (build->options->check) ir = ccu_check_instrument(ir, interface);
   ccu_set_debug_emission(ir, build->options->debug ? "FullDebug" : "NoDebug");
-  if (wants_vector_forms(build->options)) ccu_add_vector_forms(ir, interface);
-
-  ccu_strings flags = ccu_cpu_flags(build);
-  const char *output = ccu_build_path(build, "cpu.bc");
-  ccu_strings_add_all(build, &flags, "-w", "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes",
-                      "-o", output, ccu_build_write(build, "cpu.ll", ccu_ir_print(ir)), NULL);
-  ccu_clang_run(build, &flags);
+  const char *output = ccu_build_path(build, "cpu.bc"), *said;
+  const ccu_strings plain = assembly_flags(ir, "cpu.ll", output);
+  if (wants_vector_forms(build->options) && ccu_add_vector_forms(ir, interface)) {
+    /* They are only for speed, so IR that a newer clang refuses must not fail the build. */
+    const ccu_strings widened = assembly_flags(ir, "widened.ll", output);
+    if (ccu_clang_try(build, &widened, &said)) return output;
+    CCU_EACH (kernel, interface->kernels, interface->kernel_count) kernel->has_vector_form = false;
+  }
+  ccu_clang_run(build, &plain);
   return output;
 }

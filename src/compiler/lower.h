@@ -26,9 +26,9 @@ void ccu_number_sites(ccu_ir *ir);
 /* debug_shared.c. `offsets` has the place in the arena for each symbol. */
 void ccu_show_shared_to_debugger(ccu_ir *ir, const size_t *offsets);
 
-/* vector/module.c: adds a function for a whole warp to the CPU form, for the kernels that it suits.
- */
-void ccu_add_vector_forms(ccu_ir *module, ccu_interface *interface);
+/* vector/module.c: adds a function for a whole warp to the CPU form of each kernel that it suits.
+ * Gives whether there is any. */
+bool ccu_add_vector_forms(ccu_ir *module, ccu_interface *interface);
 
 /* lower.c: the edits that both make. */
 

@@ -86,7 +86,7 @@ TEST(floats_structs_atomics_and_variables_are_widened) {
   if (!has_vector_forms()) skip_because("the vector form needs AVX2");
   write_file(
       "k.cu",
-      "__constant__ unsigned table[4] = {5, 6, 7, 8};\n" KERNEL(
+      "__constant__ unsigned table[4] = {5, 6, 7, 8};\n__device__ float totals[2];\n" KERNEL(
           k0,
           "const float x = __uint_as_float(in[me] * 2654435761u);"
           "out[me] = isnan(x) ? 1 : (int)fmaxf(x, -9) ^ __float_as_uint(sqrtf(fabsf(x))) ^"
@@ -95,7 +95,7 @@ TEST(floats_structs_atomics_and_variables_are_widened) {
                      "for (unsigned i = 0; i < n % 7; i++) v.z += v.y; ((float4 *)out)[me] = v;")
               KERNEL(k2, "atomicAdd(&board[in[me] % 5], me); __syncthreads(); atomicMax(&out[rank "
                          "% 3], board[rank]);"
-                         "atomicAdd((float *)&out[9], 1.0f);")
+                         "atomicAdd((float *)&out[9], 1.0f); atomicAdd(&totals[1], 1.0f);")
                   KERNEL(k3, "__syncwarp(); ((unsigned char *)out)[me] = table[in[me] & 3] + "
                              "((const short *)in)[me];"
                              "((unsigned long *)out)[256 + me] = __shfl_xor_sync(~0u, (unsigned "

@@ -51,7 +51,10 @@ static bool add_typed(ccu_build *build, ccu_instruction *to, const char *piece) 
   while (at < words.count && !is_scalar_type(words.items[at])) at++;
   if (at + 1 >= words.count) return false;
   const char *value = words.items[words.count - 1];
-  if (*value == '(' && !(value = strstr(piece, "getelementptr "))) return false;
+  for (size_t i = at + 1; *value == '(' && i < words.count; i++) /* a constant expression */
+    if (ccu_is_listed("getelementptr ptrtoint inttoptr", words.items[i]))
+      value = strstr(piece, words.items[i]);
+  if (*value == '(') return false;
   add_value(build, to, words.items[at], value);
   return true;
 }

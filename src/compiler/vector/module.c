@@ -144,13 +144,13 @@ static ccu_ir *optimize(const ccu_ir *ir) {
   return ccu_ir_read(build, ccu_build_read(build, output).data);
 }
 
-void ccu_add_vector_forms(ccu_ir *module, ccu_interface *interface) {
+bool ccu_add_vector_forms(ccu_ir *module, ccu_interface *interface) {
   ccu_build *build = module->build;
   ccu_ir *copy = copy_of(module);
   prepare(copy);
-  if (!keep_candidates(copy)) return;
-  const ccu_ir *optimized = optimize(copy);
-  if (!optimized) return;
+  const ccu_ir *optimized = keep_candidates(copy) ? optimize(copy) : NULL;
+  if (!optimized) return false;
+  const size_t length = module->appendix.length;
   CCU_EACH (kernel, interface->kernels, interface->kernel_count) {
     const ccu_symbol *body =
         ccu_ir_find(optimized, ccu_format(build, BODY_PREFIX "%s", kernel->name));
@@ -162,4 +162,5 @@ void ccu_add_vector_forms(ccu_ir *module, ccu_interface *interface) {
       ccu_function_widen(&function, ccu_format(build, CCU_CPU_ENTRY_PREFIX "warp_%s", kernel->name),
                          &module->appendix);
   }
+  return module->appendix.length > length;
 }
