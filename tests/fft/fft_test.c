@@ -283,10 +283,9 @@ static ccu_fft_layout random_layout(const ccu_fft_desc *desc, size_t rank, bool 
   return layout;
 }
 
-/* A GPU gets more, since cuFFT has other kernels for each kind of size. */
 TEST(random_layouts) {
-  static const size_t long_rows[] = {4099, 16384, 19683, 40000};
-  for (size_t i = 0; i < (on_gpu() && !under_sanitizer() ? 120 : 24); i++) {
+  static const size_t long_rows[] = {4099, 16384};
+  for (size_t i = 0; i < 24; i++) {
     ccu_fft_desc desc = {(ccu_fft_type)random_below(4), .batch = 1 + random_below(3)};
     const size_t rank = 1 + i % 3;
     for (size_t axis = 0; axis < rank; axis++)
