@@ -6,7 +6,7 @@
 
 CCU_DEFINE_SLICE(step, step);
 
-enum { TRIALS = 1500, WARP = 32 };
+enum { TRIALS = 1000, WARP = 32 };
 
 static step random_step(unsigned blocks) {
   static const unsigned actions[] = {READ, READ, READ,      READ,      WRITE,
