@@ -104,13 +104,16 @@ void ccu_report_outside(const ccu_checked_access *access, const ccu_region *regi
   }
   const ccu_stretch stretch = region->stretch;
   const bool starts_inside = ccu_stretch_holds(stretch, address, 1);
+  const bool is_certain =
+      starts_inside || region->owner || (uintptr_t)access->origin == stretch.begin;
   CCU_REPORT(
       access->block, CCU_FOUND_OUT_OF_BOUNDS, access->stamp, 0, "%s; %s has %zu elements%s",
       access_phrase(access, region, starts_inside ? stretch.begin + stretch.bytes : address).text,
       region->name, stretch.bytes / element_size_of(region, access->bytes),
       ccu_stretch_holds(region->buffer, address, access->bytes)
           ? ", and is a view of a larger buffer"
-          : "");
+      : is_certain ? ""
+                   : ", unless this is a host pointer");
 }
 
 void ccu_report_misaligned(const ccu_checked_access *access, const ccu_region *region,

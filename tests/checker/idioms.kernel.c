@@ -74,6 +74,25 @@ __global__ void odd_shapes(int *out) {
   out[t] = picked + bytes[63 - t] + copies[t].color.z + (copies[t].tag != 0);
 }
 
+/* Polling with a cache hint, and results that the C library writes. */
+__global__ void hand_over(int *flag, float *fresh) {
+  __shared__ float sine;
+  if (blockIdx.x == 0) {
+    sincosf((float)threadIdx.x, &sine, &fresh[0]);
+    __stcg(&fresh[1], sine);
+    __threadfence();
+    atomicExch(flag, 1);
+    return;
+  }
+  while (!__ldcv(flag)) {
+  }
+  *flag = (int)(5 * __ldcg(&fresh[0]) + fresh[1]);
+}
+
+__global__ void load_four(const int *values, unsigned first, int *out) {
+  *out = __ldg((const int4 *)(values + first)).w;
+}
+
 __global__ void through_table(const uint64_t *pointers, unsigned count) {
   if (threadIdx.x < count) ((int *)pointers[blockIdx.x])[threadIdx.x] = 7;
 }

@@ -52,6 +52,19 @@ TEST(early_returns_and_odd_shapes_are_fine) {
   assert_int_equal(first_of(out), 2 + 1 + 3 + 1);
 }
 
+TEST(hinted_accesses_and_the_c_library_are_understood) {
+  const ccu_launch one = {.grid = {1}, .block = {1}};
+  ccu_slice_i32 out = zeros(1), values = counting();
+  ccu_slice_f32 fresh;
+  assert_ok(ccu_alloc_uninit(stream, &fresh, 2));
+  assert_ok(hand_over_launch(stream, (ccu_launch){.grid = {2}, .block = {1}}, out, fresh));
+  assert_int_equal(first_of(out), 5);
+  assert_ok(load_four_launch(stream, one, values, 4, out));
+  assert_int_equal(first_of(out), 7);
+  assert_ok(load_four_launch(stream, one, values, 1, out));
+  assert_refused(ccu_stream_sync(stream), CCU_ERROR_KERNEL, "misaligned", "idioms.kernel.c:");
+}
+
 TEST(arguments_may_alias_unless_threads_cross) {
   const ccu_slice_i32 x = zeros(N + 1), head = ccu_subslice(x, 0, N);
   assert_ok(ccu_label(x, "state"));
@@ -122,6 +135,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(atomics_and_fences_order_blocks),
       device_test(early_returns_and_odd_shapes_are_fine),
+      device_test(hinted_accesses_and_the_c_library_are_understood),
       device_test(arguments_may_alias_unless_threads_cross),
       device_test(raw_pointers_reach_whole_buffers),
       device_test(copies_fills_and_kernels_initialize_only_their_own_bytes),

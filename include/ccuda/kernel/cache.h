@@ -90,15 +90,39 @@
 
 #else
 
+#ifdef __CCUDA_CHECK__
+CCU_INTRINSIC void ccu_cpu_check_hinted(const void *pointer, size_t alignment) {
+  if ((uintptr_t)pointer % (alignment < 16 ? alignment : 16))
+    ccu_cpu_fault("misaligned: a load or store with a cache hint is not aligned to its type");
+}
+/* To the checker, polling is volatile. */
+CCU_INTRINSIC bool ccu_cpu_load_polled(void *value, const void *source, size_t bytes,
+                                       size_t alignment) {
+  if (bytes == 4 && alignment == 4)
+    return *(uint32_t *)value = *(const volatile uint32_t *)source, true;
+  if (bytes == 8 && alignment == 8)
+    return *(uint64_t *)value = *(const volatile uint64_t *)source, true;
+  return false;
+}
+#else
+#define ccu_cpu_check_hinted(pointer, alignment) (void)(alignment)
+#define ccu_cpu_load_polled(...) false
+#endif
+
 /* A load that passes L1 can see other blocks' stores, so a loop may poll with it. */
-#define CCU_DEFINE_LOAD(hint, polls, kind, effects)                                           \
-  CCU_INTRINSIC void ccu_load_##hint(void *value, const void *source, size_t bytes, size_t) { \
-    if (polls) ccu_cpu_poll(true);                                                            \
-    __builtin_memcpy(value, source, bytes);                                                   \
+#define CCU_DEFINE_LOAD(hint, polls, kind, effects)                                 \
+  CCU_INTRINSIC void ccu_load_##hint(void *value, const void *source, size_t bytes, \
+                                     size_t alignment) {                            \
+    ccu_cpu_check_hinted(source, alignment);                                        \
+    if (polls && ccu_cpu_load_polled(value, source, bytes, alignment)) return;      \
+    if (polls) ccu_cpu_poll(true);                                                  \
+    __builtin_memcpy(value, source, bytes);                                         \
   }
-#define CCU_DEFINE_STORE(hint)                                                                 \
-  CCU_INTRINSIC void ccu_store_##hint(void *target, const void *value, size_t bytes, size_t) { \
-    __builtin_memcpy(target, value, bytes);                                                    \
+#define CCU_DEFINE_STORE(hint)                                                       \
+  CCU_INTRINSIC void ccu_store_##hint(void *target, const void *value, size_t bytes, \
+                                      size_t alignment) {                            \
+    ccu_cpu_check_hinted(target, alignment);                                         \
+    __builtin_memcpy(target, value, bytes);                                          \
   }
 
 #endif

@@ -135,6 +135,21 @@ static void hook_result(const editor *editor, const ccu_statement *call) {
                               (unsigned)strtoul(strrchr(operands[2], ' '), NULL, 10)));
 }
 
+/* The C library's functions that give results through pointers. */
+static void hook_library(const editor *editor, ccu_statement *call) {
+  const char *name = ccu_format(editor->build, " %s ", call->callee + 1);
+  const unsigned bytes = strstr(" frexp frexpf remquo remquof modff sincosf ", name) ? 4
+                         : strstr(" modf sincos ", name)                             ? 8
+                                                                                     : 0;
+  const char *checks[3] = {0};
+  for (size_t i = 0; bytes && i < call->operands.count && i < 3; i++)
+    if (ccu_starts_with(call->operands.items[i], "ptr "))
+      checks[i] =
+          reroute(editor, call, i, ccu_format(editor->build, "%u", bytes), CCU_SITE_WRITE, bytes);
+  for (size_t i = 0; i < 3; i++)
+    if (checks[i]) add_before(editor, call, checks[i]);
+}
+
 static void hook_call(const editor *editor, ccu_statement *call) {
   const char *callee = call->callee;
   if (ccu_starts_with(callee, "@llvm.memcpy.") || ccu_starts_with(callee, "@llvm.memmove."))
@@ -144,6 +159,7 @@ static void hook_call(const editor *editor, ccu_statement *call) {
   else if (ccu_starts_with(callee, "@ccu_checker_free") || ccu_starts_with(callee, "@__ubsan_") ||
            (*callee == '%' && ccu_root_of(editor->body, callee).kind == CCU_ROOT_BACK_END))
     note_call(editor, call);
+  else hook_library(editor, call);
 }
 
 void ccu_add_hooks(ccu_site_table *sites, ccu_body *body, bool has_products) {
