@@ -6,6 +6,7 @@ set(roots $ENV{CCUDA_CUDA_ROOT} $ENV{CUDA_HOME} /usr/local/cuda /opt/cuda)
 find_program(CCUDA_NVCC nvcc HINTS ${roots} PATH_SUFFIXES bin)
 find_program(CCUDA_PTXAS ptxas HINTS ${roots} PATH_SUFFIXES bin)
 find_path(CCUDA_TOOLKIT_HEADERS cuda.h HINTS ${roots} PATH_SUFFIXES include)
+find_path(CCUDA_CUDNN_HEADERS cudnn_graph.h HINTS ${roots} PATH_SUFFIXES include ../cudnn/include)
 find_library(CCUDA_DRIVER_STUB cuda HINTS ${roots} PATH_SUFFIXES lib64/stubs lib/stubs)
 
 # cuda_driver: the toolkit's headers, and a link to the driver by way of its stub. The stub is named

@@ -31,7 +31,7 @@ if(ops_kernels)
 endif()
 
 # The math libraries. Their few kernels are plain, so one old target serves every GPU.
-set(math_folders math blas solver sparse fft rand comm)
+set(math_folders math blas solver sparse fft rand comm dnn)
 ccuda_add_objects(ccuda_math ${math_folders})
 target_compile_options(ccuda_math PRIVATE -fno-plt)
 list(APPEND parts ccuda_math)

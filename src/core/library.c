@@ -229,6 +229,10 @@ static ccu_status fail_to_find(const struct library *library, const attempt *att
 
 static ccu_status find(const struct library *library, void **handle) {
   attempt attempt = {0};
+  /* cuDNN's parts find each other by name, so a copy that the process has is the only safe one. */
+  if (library == &libraries[CCU_LIBRARY_CUDNN] &&
+      (*handle = dlopen(library->sonames[0], RTLD_NOW | RTLD_NOLOAD)))
+    return CCU_OK;
   /* The driver belongs to the system, never to a toolkit, which holds only a stub of it. */
   if (library->origin == OF_SYSTEM) {
     *handle = dlopen(library->sonames[0], RTLD_NOW | RTLD_LOCAL);
@@ -253,11 +257,32 @@ static ccu_status find(const struct library *library, void **handle) {
   return *handle ? CCU_OK : fail_to_find(library, &attempt, may_use_system);
 }
 
+/* cuDNN opens each part of itself at its first use, and ends the process if that fails. */
+static ccu_status open_cudnn_parts(const char *path) {
+  static const char *const parts[] = {"libcudnn_graph.so.9", "libcudnn_ops.so.9"};
+  const char *slash = strrchr(path, '/');
+  for (size_t i = 0; i < CCU_COUNT(parts); i++) {
+    char beside[PATH_MAX];
+    snprintf(beside, sizeof beside, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, parts[i]);
+    if (!dlopen(beside, RTLD_LAZY) && !dlopen(parts[i], RTLD_LAZY))
+      return ccu_fail(CCU_ERROR_UNSUPPORTED, "cuDNN (%.500s) is incomplete (%s); install all of it",
+                      path, dlerror());
+  }
+  return CCU_OK;
+}
+
+static ccu_status open_first(ccu_library library) {
+  void *handle;
+  CCU_TRY(find(&libraries[library], &handle));
+  ccu_system_library_path(handle, paths[library]);
+  if (library == CCU_LIBRARY_CUDNN) CCU_TRY(open_cudnn_parts(paths[library]));
+  handles[library] = handle;
+  return CCU_OK;
+}
+
 ccu_status ccu_library_open(ccu_library library, void **handle) {
   pthread_mutex_lock(&opening);
-  const bool was_open = handles[library];
-  const ccu_status status = was_open ? CCU_OK : find(&libraries[library], &handles[library]);
-  if (!was_open && !status) ccu_system_library_path(handles[library], paths[library]);
+  const ccu_status status = handles[library] ? CCU_OK : open_first(library);
   *handle = handles[library];
   pthread_mutex_unlock(&opening);
   return status;

@@ -1,0 +1,6 @@
+find_library(CCUDA_CUDNN NAMES cudnn libcudnn.so.9 HINTS ${CCUDA_CUDNN_HEADERS}/.. PATH_SUFFIXES lib64 lib)
+if(CCUDA_CUDNN_HEADERS AND CCUDA_CUDNN)
+  ccuda_add_benchmark(dnn dnn_bench.c peer.c)
+  target_include_directories(dnn_bench SYSTEM PRIVATE ${CCUDA_CUDNN_HEADERS})
+  target_link_libraries(dnn_bench PRIVATE ${CCUDA_CUDNN})
+endif()
