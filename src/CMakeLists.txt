@@ -12,7 +12,7 @@ endfunction()
 
 ccuda_add_objects(ccuda_runtime check core cpu cuda system)
 # A launch is measured in tens of nanoseconds, so its path is one unit, which can be inlined whole.
-set(launch_path error lock object view history uses launch_shape submit launch buffer graph call resource)
+set(launch_path error object view history uses launch_shape submit launch buffer graph call resource)
 list(TRANSFORM launch_path REPLACE ".+" "core/\\0.c")
 set_source_files_properties(${launch_path} PROPERTIES UNITY_GROUP launch_path)
 set_target_properties(ccuda_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -2,6 +2,7 @@
 
 #include "core/device.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,8 @@ typedef struct slot {
   uint32_t next_free; /* an index plus 1, or 0 */
 } slot;
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static slot *slots;
 static uint32_t slot_count, slot_capacity, first_free;
 
@@ -24,6 +27,11 @@ static struct epitaph {
   char label[CCU_LABEL_BYTES];
 } epitaphs[256];
 static size_t epitaph_count;
+
+void ccu_lock(void) { pthread_mutex_lock(&lock); }
+void ccu_unlock(void) { pthread_mutex_unlock(&lock); }
+void ccu_await_change(void) { pthread_cond_wait(&changed, &lock); }
+void ccu_notify(void) { pthread_cond_broadcast(&changed); }
 
 static ccu_status take_slot(uint32_t *index) {
   if (first_free) {

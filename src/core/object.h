@@ -34,10 +34,8 @@ typedef struct ccu_object {
 
 void ccu_lock(void);
 void ccu_unlock(void);
-/* Releases the lock until the next ccu_notify, or for at most that time, unless it is 0. */
-void ccu_await_change_for(long microseconds);
-static inline void ccu_await_change(void) { ccu_await_change_for(0); }
-/* Needs the lock. */
+/* Releases the lock until the next ccu_notify. */
+void ccu_await_change(void);
 void ccu_notify(void);
 
 /* Releases the lock and gives `status`. */

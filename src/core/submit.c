@@ -5,22 +5,19 @@
 
 #include "core/graph.h"
 
-/* Threads in ccu_await_enqueued. To spare each operation a fence, one that has only just come may
- * be overlooked, so they look again by themselves. */
-static _Atomic unsigned sleepers;
-enum { RECHECK_MICROSECONDS = 500 };
+static _Atomic unsigned sleepers; /* threads in ccu_await_enqueued */
 
 void ccu_await_enqueued(ccu_stream_object *stream, uint64_t ticket) {
   if (!CCU_RARELY(atomic_load_explicit(&stream->enqueued, memory_order_acquire) < ticket)) return;
   ccu_lock();
   sleepers++;
-  while (stream->enqueued < ticket) ccu_await_change_for(RECHECK_MICROSECONDS);
+  while (stream->enqueued < ticket) ccu_await_change();
   sleepers--;
   ccu_unlock();
 }
 
 static void mark_enqueued(ccu_stream_object *stream, uint64_t ticket) {
-  atomic_store_explicit(&stream->enqueued, ticket, memory_order_release);
+  stream->enqueued = ticket;
   if (!CCU_RARELY(sleepers)) return;
   ccu_lock();
   ccu_notify();

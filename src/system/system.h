@@ -28,9 +28,6 @@ bool ccu_system_runs_warps(void);
 
 /* Starts a thread that leaves the program's signals to the program's threads. Gives an errno. */
 int ccu_system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
-/* Sleeps while `*word` is `value`, for at most that time unless it is 0. It may return early. */
-void ccu_system_sleep_on(_Atomic unsigned *word, unsigned value, long microseconds);
-void ccu_system_wake(_Atomic unsigned *word, int sleepers);
 /* Gives this thread IEEE rounding and subnormals, whatever it inherited. */
 void ccu_system_reset_float_mode(void);
 

@@ -1,10 +1,6 @@
 #include "system/system.h"
 
-#include <errno.h>
-#include <linux/futex.h>
 #include <signal.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 int ccu_system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
   static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
@@ -15,17 +11,6 @@ int ccu_system_start_thread(pthread_t *thread, void *(*run)(void *), void *argum
   int error = pthread_create(thread, NULL, run, argument);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return error;
-}
-
-void ccu_system_sleep_on(_Atomic unsigned *word, unsigned value, long microseconds) {
-  const int callers_error = errno;
-  const struct timespec limit = {microseconds / 1000000, microseconds % 1000000 * 1000};
-  syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, microseconds ? &limit : NULL);
-  errno = callers_error;
-}
-
-void ccu_system_wake(_Atomic unsigned *word, int sleepers) {
-  syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, sleepers);
 }
 
 void ccu_system_reset_float_mode(void) {
