@@ -64,7 +64,7 @@ int main(void) {
            time.ratio, checked->mebibytes, smaller->mebibytes);
     ratios += log(time.ratio);
   }
-  printf("%-38s %7.1f\n", "geometric mean", exp(ratios / CASES));
+  printf("%-38s %7.1f\n", "geometric mean", exp(ratios / (double)CASES));
   for (size_t i = 0; i < COUNT(workers); i++)
     fclose(workers[i].requests), fclose(workers[i].answers);
   while (wait(NULL) > 0) {

@@ -9,9 +9,10 @@
 
 static double peak_mebibytes(void) {
   FILE *status = fopen("/proc/self/status", "re");
+  if (!status) die("cannot open /proc/self/status");
   char line[256];
   double kibibytes = -1;
-  while (status && kibibytes < 0 && fgets(line, sizeof line, status))
+  while (kibibytes < 0 && fgets(line, sizeof line, status))
     if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
       kibibytes = strtod(line + strlen("VmHWM:"), NULL);
   if (kibibytes < 0) die("cannot read this process's peak memory");
