@@ -107,9 +107,8 @@ CCU_API CCU_MUST_CHECK ccu_status ccu_comm_group_end(ccu_comm comm);
  * tells neither. Does not block. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_comm_check(ccu_comm comm);
 
-/* Ends this rank's queued work, whose outputs are then undefined, and makes later calls fail. Any
- * thread may call it, any number of times. The communicator must still be destroyed, and no graph
- * that uses it may be replayed. */
+/* Ends this rank's queued work, whose outputs are then undefined, and makes later calls and replays
+ * fail. Any thread may call it, any number of times. The communicator must still be destroyed. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_comm_abort(ccu_comm comm);
 
 /* Waits for the communicator's work, destroys it and zeroes the handle. Accepts a zero handle. */

@@ -98,6 +98,7 @@ ccu_status ccu_comm_abort(ccu_comm handle) {
   CCU_TRY(ccu_resource_acquire(handle.id, ccu_comm_release, "comm", &resource));
   ccu_communicator *comm = resource.data;
   keep_failure(comm, CCU_ERROR_STATE, 0, "it was aborted");
+  ccu_resource_spoil(&resource);
   return ccu_resource_leave(&resource,
                             comm->transport->abort ? comm->transport->abort(comm) : CCU_OK);
 }

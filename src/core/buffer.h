@@ -9,6 +9,7 @@
 typedef struct ccu_attachment {
   void *host; /* where the host finds it */
   bool no_wait;
+  bool is_spoiled;              /* a resource that no graph may use again */
   void (*release)(void *owner); /* gives borrowed memory back */
   void *owner;
 } ccu_attachment;

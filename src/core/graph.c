@@ -75,6 +75,10 @@ __attribute__((flatten)) ccu_status ccu_graph_launch(ccu_stream stream_handle, c
     CCU_TRY_LOCKED(find_ended(handle, stream->object.device, &graph));
     if (graph->state == CCU_GRAPH_READY) break;
   }
+  for (size_t i = 0; i < graph->range_count; i++)
+    if (CCU_RARELY(graph->ranges[i].buffer->attachment.is_spoiled))
+      return ccu_unlock_with(ccu_fail(CCU_ERROR_STATE, "%s uses a communicator that was aborted",
+                                      ccu_named("graph", graph)));
   return ccu_submit(stream, &(ccu_op){CCU_OP_GRAPH, .graph = graph->form->instance}, graph->ranges,
                     graph->range_count);
 }

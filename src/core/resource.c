@@ -52,6 +52,12 @@ ccu_status ccu_resource_leave(const ccu_resource *resource, ccu_status status) {
   return status;
 }
 
+void ccu_resource_spoil(const ccu_resource *resource) {
+  ccu_lock();
+  ((ccu_buffer_object *)resource->object)->attachment.is_spoiled = true;
+  ccu_unlock();
+}
+
 ccu_status ccu_resource_destroy(uint64_t *id, ccu_resource_release *release, const char *argument) {
   ccu_buffer_object *buffer;
   ccu_lock();

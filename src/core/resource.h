@@ -25,6 +25,9 @@ CCU_MUST_CHECK ccu_status ccu_resource_acquire(uint64_t id, ccu_resource_release
                                                const char *argument, ccu_resource *resource);
 ccu_status ccu_resource_leave(const ccu_resource *resource, ccu_status status);
 
+/* Has every graph that uses it refused from now on. */
+void ccu_resource_spoil(const ccu_resource *resource);
+
 /* Waits for the work that uses it, releases it unless a graph holds it, and zeroes the handle. A
  * NULL `release` stands for any kind. */
 ccu_status ccu_resource_destroy(uint64_t *id, ccu_resource_release *release, const char *argument);

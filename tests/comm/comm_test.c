@@ -244,6 +244,7 @@ TEST(an_abort_ends_work_that_no_peer_joins) {
   expect_ok(ccu_comm_abort(comm));
   expect_refused(ccu_comm_check(comm), CCU_ERROR_STATE, "aborted");
   expect_refused(ccu_comm_broadcast(stream, comm, x, 0), CCU_ERROR_STATE, "aborted");
+  expect_refused(ccu_graph_launch(stream, graph), CCU_ERROR_STATE, "aborted");
   expect_ok(ccu_comm_destroy(&comm));
   expect_ok(ccu_graph_destroy(&graph));
   expect(last_of(x) == 1);
