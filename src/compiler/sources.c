@@ -45,7 +45,7 @@ ccu_strings ccu_sources_rewrite(ccu_build *build, const char *ending) {
     ccu_rewrite_cuda_spellings(build, file, shared);
     ccu_repair(build, file);
     if (ending) ccu_rewrite_inline_ptx(file);
-    else ccu_rewrite_pointer_casts(file);
+    if (!ending || build->options->check) ccu_rewrite_pointer_casts(file);
     ccu_text text = ccu_tokens_join(build, file);
     if (ending && file == build->sources) ccu_text_add(&text, ending);
     ccu_strings_add(build, &contents, strcmp(text.data, file->source) != 0 ? text.data : NULL);

@@ -93,6 +93,13 @@ __global__ void load_four(const int *values, unsigned first, int *out) {
   *out = __ldg((const int4 *)(values + first)).w;
 }
 
+__global__ void move_four(unsigned first, int *out) {
+  __shared__ __align__(16) int from[8], to[8];
+  for (int i = 0; i < 8; i++) from[i] = i;
+  *(int4 *)&to[4] = *(int4 *)&from[first];
+  *out = to[7];
+}
+
 __global__ void through_table(const uint64_t *pointers, unsigned count) {
   if (threadIdx.x < count) ((int *)pointers[blockIdx.x])[threadIdx.x] = 7;
 }

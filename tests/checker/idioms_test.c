@@ -65,6 +65,20 @@ TEST(hinted_accesses_and_the_c_library_are_understood) {
   assert_refused(ccu_stream_sync(stream), CCU_ERROR_KERNEL, "misaligned", "idioms.kernel.c:");
 }
 
+TEST(vector_casts_of_arrays_keep_their_alignment_and_their_array) {
+  const ccu_launch one = {.grid = {1}, .block = {1}};
+  ccu_slice_i32 out = zeros(1);
+  assert_ok(move_four_launch(stream, one, 4, out));
+  assert_int_equal(first_of(out), 7);
+  assert_ok(move_four_launch(stream, one, 1, out));
+  assert_refused(ccu_stream_sync(stream), CCU_ERROR_KERNEL, "misaligned: read of shared from[1]");
+  ccu_device_close(&device);
+  assert_int_equal(open_device(NULL), 0);
+  assert_ok(move_four_launch(stream, one, 24, zeros(1))); /* where the next array is */
+  assert_refused(ccu_stream_sync(stream), CCU_ERROR_KERNEL,
+                 "out of bounds: read of shared from[24]");
+}
+
 TEST(arguments_may_alias_unless_threads_cross) {
   const ccu_slice_i32 x = zeros(N + 1), head = ccu_subslice(x, 0, N);
   assert_ok(ccu_label(x, "state"));
@@ -136,6 +150,7 @@ int main(void) {
       device_test(atomics_and_fences_order_blocks),
       device_test(early_returns_and_odd_shapes_are_fine),
       device_test(hinted_accesses_and_the_c_library_are_understood),
+      device_test(vector_casts_of_arrays_keep_their_alignment_and_their_array),
       device_test(arguments_may_alias_unless_threads_cross),
       device_test(raw_pointers_reach_whole_buffers),
       device_test(copies_fills_and_kernels_initialize_only_their_own_bytes),

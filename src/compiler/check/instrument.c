@@ -5,7 +5,6 @@
 #include "compiler/generate.h"
 #include "compiler/lower.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define HOOK_PREFIX "ccu_checker_"
@@ -35,30 +34,11 @@ static void replace_everywhere(ccu_ir *ir, const char *text, const char *replace
       ccu_ir_replace(ir, line, text, replacement);
 }
 
-/* In `*(float4 *)&array[i]`, clang goes by the array's alignment and nvcc by the vector's. Such a
- * cast shows as a copy between a vector and an element that is no struct. */
-static void align_vector_casts(const ccu_body *body, const ccu_statement *copy) {
-  const char *const *operands = copy->operands.items;
-  const unsigned long bytes = strtoul(strrchr(operands[2], ' '), NULL, 10);
-  for (int side = 0; side < 2 && (bytes == 4 || bytes == 8 || bytes == 16); side++) {
-    ccu_build *build = body->ir->build;
-    const char *pointer = ccu_pointer_value(build, operands[side]);
-    const ccu_statement *element = ccu_definition_of(body, pointer);
-    if (element && ccu_statement_is(element, "getelementptr ") &&
-        !strchr(element->operands.items[0], '%') && ccu_alignment_in(operands[side]) < bytes &&
-        ccu_alignment_in(operands[!side]) >= bytes)
-      ccu_ir_replace(body->ir, copy->line, ccu_format(build, "%s,", operands[side]),
-                     ccu_format(build, "ptr align %lu %s,", bytes, pointer));
-  }
-}
-
 /* Keeps the optimiser from moving or merging accesses, which would lose their lines. */
 static void pin_accesses(ccu_ir *ir, const ccu_symbol *function) {
   const ccu_body body = ccu_body_read(ir, function, false);
   CCU_EACH (statement, body.statements, body.count) {
     const bool is_copy = statement->callee && ccu_starts_with(statement->callee, "@llvm.mem");
-    if (is_copy && ccu_starts_with(statement->callee, "@llvm.memcpy."))
-      align_vector_casts(&body, statement);
     const ccu_root_kind root =
         statement->pointer ? ccu_root_of(&body, statement->pointer).kind : CCU_ROOT_LOCAL;
     if (is_copy || (root != CCU_ROOT_LOCAL && root != CCU_ROOT_STATE))
