@@ -2,7 +2,7 @@
  * thread, and each loop is taken to run a few times. */
 #include "compiler/vector/function.h"
 
-enum { TURNS_OF_A_LOOP = 8 };
+static const double turns_of_a_loop = 8;
 
 static double cost_as_thread(const ccu_instruction *instruction) {
   switch (instruction->opcode) {
@@ -29,7 +29,7 @@ bool ccu_widening_pays(const ccu_function *function) {
   CCU_EACH_INSTRUCTION(instruction, function) {
     double turns = 1;
     for (const ccu_block *loop = instruction->block->loop; loop; loop = loop->outer)
-      turns *= TURNS_OF_A_LOOP;
+      turns *= turns_of_a_loop;
     gain += turns * (cost_as_thread(instruction) - cost_as_lane(instruction));
   }
   return gain > 0;
