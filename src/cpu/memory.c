@@ -20,7 +20,7 @@ ccu_status ccu_machine_alloc(ccu_machine *machine, size_t bytes, void **address)
   if (machine->peak_bytes < machine->allocated_bytes)
     machine->peak_bytes = machine->allocated_bytes;
   pthread_mutex_unlock(&machine->lock);
-  if (fits) return CCU_OK;
+  if (fits) return ccu_system_prefer_huge_pages(*address, bytes), CCU_OK;
   return ccu_fail(CCU_ERROR_OUT_OF_MEMORY,
                   "out of memory: no room for %zu more bytes; at most %zu are left", bytes, room);
 }

@@ -3,9 +3,11 @@
 
 #include <malloc.h>
 #include <sched.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -45,6 +47,12 @@ void *ccu_system_huge_page(void) {
   void *page = aligned_alloc(CCU_HUGE_PAGE_BYTES, CCU_HUGE_PAGE_BYTES);
   if (page) madvise(page, CCU_HUGE_PAGE_BYTES, MADV_HUGEPAGE);
   return page;
+}
+
+void ccu_system_prefer_huge_pages(void *memory, size_t bytes) {
+  const size_t huge = 2 << 20, skipped = -(uintptr_t)memory % huge;
+  if (bytes >= skipped + huge)
+    madvise((char *)memory + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
 }
 
 double ccu_system_seconds(void) {

@@ -15,6 +15,8 @@ void ccu_system_trim_heap(size_t keep_bytes);
 enum { CCU_HUGE_PAGE_BYTES = 2 << 20 };
 /* That many bytes for `free`, in one page where the system allows. Gives NULL if there are none. */
 void *ccu_system_huge_page(void);
+/* Asks for huge pages in that memory, which a GPU has too: kernels take long strides. */
+void ccu_system_prefer_huge_pages(void *memory, size_t bytes);
 double ccu_system_seconds(void);
 
 /* What the vector form of kernels is compiled for, or "" for none, and whether this processor has
