@@ -28,7 +28,7 @@ bench: CMAKE_FLAGS += -DCCUDA_BUILD_BENCHMARKS=ON
 bench: PACKAGES = pocl-opencl-icd ocl-icd-opencl-dev
 bench: all
 	scripts/gpu-suite pack $(BUILD) $(BUILD)/suite
-	for program in $(BUILD)/host-bench/*; do "$$program" || exit; done
+	for program in $(BUILD)/host-bench/*_bench; do "$$program" || exit; done
 	$(BUILD)/suite/gpu-suite run bench
 
 lint: all

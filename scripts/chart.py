@@ -23,7 +23,7 @@ def main() -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ccuda"})
     figure, axes = plt.subplots(figsize=(9, 0.4 * len(speeds) + 0.8), layout="constrained")
     bars = axes.barh(list(speeds), list(speeds.values()), color="#3b7dbd")
-    axes.bar_label(bars, fmt="%.2fx", padding=-40, color="white")
+    axes.bar_label(bars, fmt="%.2fx", label_type="center", color="white")
     axes.axvline(1, color="black", linewidth=1)
     axes.invert_yaxis()
     axes.set_xlabel("ccuda's speed over its peer's, on an H200")

@@ -3,6 +3,7 @@
 #include "stream.kernel.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum { SLOW = 2000000 };
 static const ccu_launch one_thread = {.grid = {1}, .block = {1}};
@@ -115,6 +116,8 @@ static void *work_until_closed(void *last_status) {
     status = ccu_alloc(stream, &value, 64);
     if (!status) status = slow_increment_launch(stream, one_thread, 1, value);
     if (!status) status = ccu_free(&value);
+    if (under_sanitizer())
+      usleep(1000); /* each call waits there, and could starve the other thread */
   }
   *(ccu_status *)last_status = status;
   return NULL;
