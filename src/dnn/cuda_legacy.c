@@ -193,7 +193,14 @@ static ccu_status dispatch(call *c) {
   return CCU_OK;
 }
 
+/* A norm's sums in NHWC are so slow here that copies in NCHW are faster. */
+static bool is_too_slow(const ccu_dnn_problem *problem) {
+  return (problem->routine == CCU_NORM_TRAIN || problem->routine == CCU_NORM_BACKWARD) &&
+         problem->layout == CCU_NHWC && ccu_form_plane(&problem->forms[CCU_X]) > 1;
+}
+
 ccu_status ccu_cudnn_run_legacy(ccu_session *session, const ccu_dnn_args *args, bool *done) {
+  if (is_too_slow(&args->problem)) return CCU_OK;
   call state = begin(session, args), *c = &state;
   for (ccu_role role = 0; role < CCU_MASK; role++)
     if (args->problem.forms[role].dtype)
