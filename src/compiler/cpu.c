@@ -29,7 +29,7 @@ static size_t *lay_out_arena(ccu_ir *ir, ccu_interface *interface) {
     for (size_t k = 0; k < interface->kernel_count; k++)
       if (reaches[k] && interface->kernels[k].cpu_shared_bytes > offsets[s])
         offsets[s] = interface->kernels[k].cpu_shared_bytes;
-    offsets[s] = (offsets[s] + alignment - 1) / alignment * alignment;
+    offsets[s] = ccu_align_up(offsets[s], alignment);
     for (size_t k = 0; k < interface->kernel_count; k++)
       if (reaches[k])
         interface->kernels[k].cpu_shared_bytes =
@@ -169,12 +169,12 @@ static bool wants_vector_forms(const ccu_compile_options *options) {
          options->optimization != '0' && options->optimization != '1';
 }
 
-/* Writes the IR to a file of that name, and gives the flags that make bitcode of it. */
-static ccu_strings assembly_flags(const ccu_ir *ir, const char *name, const char *output) {
+/* Writes the IR to a file, and gives the flags that make bitcode of it. */
+static ccu_strings assembly_flags(const ccu_ir *ir, const char *output) {
   ccu_strings flags = ccu_cpu_flags(ir->build);
   ccu_strings_add_all(ir->build, &flags, "-w", "-c", "-emit-llvm", "-Xclang",
                       "-disable-llvm-passes", "-o", output,
-                      ccu_build_write(ir->build, name, ccu_ir_print(ir)), NULL);
+                      ccu_build_write(ir->build, "cpu.ll", ccu_ir_print(ir)), NULL);
   return flags;
 }
 
@@ -200,13 +200,15 @@ const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
   if (build->options->check) ir = ccu_check_instrument(ir, interface);
   ccu_set_debug_emission(ir, build->options->debug ? "FullDebug" : "NoDebug");
   const char *output = ccu_build_path(build, "cpu.bc"), *said;
-  const ccu_strings plain = assembly_flags(ir, "cpu.ll", output);
+  const size_t plain_length = ir->appendix.length;
   if (wants_vector_forms(build->options) && ccu_add_vector_forms(ir, interface)) {
     /* They are only for speed, so IR that a newer clang refuses must not fail the build. */
-    const ccu_strings widened = assembly_flags(ir, "widened.ll", output);
+    const ccu_strings widened = assembly_flags(ir, output);
     if (ccu_clang_try(build, &widened, &said)) return output;
     CCU_EACH (kernel, interface->kernels, interface->kernel_count) kernel->has_vector_form = false;
+    ir->appendix.data[ir->appendix.length = plain_length] = '\0';
   }
+  const ccu_strings plain = assembly_flags(ir, output);
   ccu_clang_run(build, &plain);
   return output;
 }

@@ -108,10 +108,10 @@ static void check_no_function_is_missing(ccu_build *build, const char *ptx) {
   for (const char *at = ptx; (at = strstr(at, "\n.extern .func")); at++) {
     const char *end = at + 1 + strcspn(at + 1, "\n"), *name = end;
     while (!strchr(" )\t", name[-1])) name--;
-    const char *word = ccu_format(build, " %.*s ", (int)strcspn(name, "(\n"), name);
-    if (!strstr(" vprintf __assertfail malloc free ", word))
+    const char *word = ccu_copy_string(build, name, strcspn(name, "(\n"));
+    if (!ccu_is_listed(CCU_DRIVER_FUNCTIONS, word))
       ccu_build_fail(build, CCU_NOWHERE,
-                     "a kernel needs the function%swhich the device does not have", word);
+                     "a kernel needs the function %s which the device does not have", word);
   }
 }
 

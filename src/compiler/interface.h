@@ -53,6 +53,13 @@ ccu_kernel *ccu_interface_find_kernel(const ccu_interface *interface, const char
 void ccu_interface_merge(ccu_build *build, ccu_interface *interface, const ccu_interface *other,
                          const char *target, const char *other_target);
 
+/* The functions that the driver gives a kernel, as a list for ccu_is_listed. */
+#define CCU_DRIVER_FUNCTIONS "vprintf __assertfail malloc free"
+
+static inline size_t ccu_align_up(size_t bytes, size_t alignment) {
+  return (bytes + alignment - 1) / alignment * alignment;
+}
+
 /* In reach.c: checks and measures all that the kernel reaches. */
 void ccu_kernel_survey(ccu_ir *ir, const ccu_interface *interface, ccu_kernel *kernel);
 

@@ -106,6 +106,8 @@ const char *ccu_ir_print(const ccu_ir *ir) {
   return text.data;
 }
 
+ccu_ir *ccu_ir_reread(const ccu_ir *ir) { return ccu_ir_read(ir->build, (char *)ccu_ir_print(ir)); }
+
 void ccu_ir_reach(ccu_ir *ir, ccu_symbol *root) {
   CCU_EACH (symbol, ir->symbols, ir->symbol_count) symbol->reached = false;
   ccu_symbol **queue =

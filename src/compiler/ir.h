@@ -40,6 +40,8 @@ typedef struct ccu_ir {
 
 ccu_ir *ccu_ir_read(ccu_build *build, char *text);
 const char *ccu_ir_print(const ccu_ir *ir);
+/* A copy whose symbols and mentions are those of the edited text. */
+ccu_ir *ccu_ir_reread(const ccu_ir *ir);
 
 /* The symbol, or NULL. */
 ccu_symbol *ccu_ir_find(const ccu_ir *ir, const char *name);

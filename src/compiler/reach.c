@@ -15,8 +15,7 @@ static bool device_has(ccu_build *build, const char *function) {
         "log2 log10 pow powi ldexp frexp modf lround llround lrint llrint",
         ccu_copy_string(build, operation, strcspn(operation, ".")));
   }
-  return ccu_starts_with(function, "__nv_") ||
-         ccu_is_listed("vprintf __assertfail malloc free", function);
+  return ccu_starts_with(function, "__nv_") || ccu_is_listed(CCU_DRIVER_FUNCTIONS, function);
 }
 
 static void check_function(const ccu_ir *ir, const ccu_symbol *function, ccu_kernel *kernel) {
@@ -93,10 +92,6 @@ static void note_variable(const ccu_ir *ir, const ccu_interface *interface,
       *CCU_APPEND(ir->build, kernel->variables, kernel->variable_count) = i;
 }
 
-static size_t align_up(size_t bytes, size_t alignment) {
-  return (bytes + alignment - 1) / alignment * alignment;
-}
-
 static void measure_shared_memory(const ccu_ir *ir, ccu_kernel *kernel) {
   const ccu_symbol *largest = NULL;
   size_t dynamic_alignment = 1;
@@ -111,7 +106,8 @@ static void measure_shared_memory(const ccu_ir *ir, ccu_kernel *kernel) {
       if (alignment > dynamic_alignment) dynamic_alignment = alignment;
       continue;
     }
-    kernel->shared_bytes = align_up(kernel->shared_bytes, alignment) + ccu_symbol_bytes(ir, symbol);
+    kernel->shared_bytes =
+        ccu_align_up(kernel->shared_bytes, alignment) + ccu_symbol_bytes(ir, symbol);
     if (!largest || ccu_symbol_bytes(ir, symbol) > ccu_symbol_bytes(ir, largest)) largest = symbol;
   }
   if (largest && kernel->shared_bytes > MAX_STATIC_SHARED_BYTES)
@@ -119,7 +115,7 @@ static void measure_shared_memory(const ccu_ir *ir, ccu_kernel *kernel) {
                    "the kernel '%s' has %zu bytes of static shared memory; the limit is %d, so use "
                    "extern __shared__ and the launch's shared_bytes for more",
                    kernel->name, kernel->shared_bytes, MAX_STATIC_SHARED_BYTES);
-  kernel->shared_bytes = align_up(kernel->shared_bytes, dynamic_alignment);
+  kernel->shared_bytes = ccu_align_up(kernel->shared_bytes, dynamic_alignment);
 }
 
 void ccu_kernel_survey(ccu_ir *ir, const ccu_interface *interface, ccu_kernel *kernel) {

@@ -11,8 +11,6 @@
 #define UNSEEN ".unseen" /* a hook under this name stays a call while clang optimises */
 #define PIN "asm sideeffect \"ccuda.pin\""
 
-static ccu_ir *reread(const ccu_ir *ir) { return ccu_ir_read(ir->build, (char *)ccu_ir_print(ir)); }
-
 /* The symbol may have a suffix by now. Gives NULL for anything but a kernel. */
 static ccu_kernel *kernel_of(const ccu_interface *interface, const ccu_symbol *function,
                              ccu_build *build) {
@@ -147,7 +145,7 @@ static void classify_kernels(ccu_ir *ir, ccu_interface *interface) {
 }
 
 ccu_ir *ccu_check_instrument(const ccu_ir *lowered, ccu_interface *interface) {
-  ccu_ir *ir = reread(lowered);
+  ccu_ir *ir = ccu_ir_reread(lowered);
   bool has_products = false;
   CCU_EACH (line, ir->lines, ir->line_count)
     has_products |= ccu_starts_with(*line, "%struct.ccu_cpu_wgmma = ");

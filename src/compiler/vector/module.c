@@ -38,11 +38,6 @@ static const struct {
     {"poll", "void", "i1 zeroext"},
 };
 
-static ccu_ir *copy_of(const ccu_ir *module) {
-  const char *text = ccu_ir_print(module);
-  return ccu_ir_read(module->build, ccu_copy_string(module->build, text, strlen(text)));
-}
-
 static void move_state(ccu_ir *ir, const ccu_symbol *variable, size_t offset) {
   CCU_EACH (user, ir->symbols, ir->symbol_count) {
     CCU_EACH (mention, user->mentions, user->mention_count) {
@@ -146,7 +141,7 @@ static ccu_ir *optimize(const ccu_ir *ir) {
 
 bool ccu_add_vector_forms(ccu_ir *module, ccu_interface *interface) {
   ccu_build *build = module->build;
-  ccu_ir *copy = copy_of(module);
+  ccu_ir *copy = ccu_ir_reread(module);
   prepare(copy);
   const ccu_ir *optimized = keep_candidates(copy) ? optimize(copy) : NULL;
   if (!optimized) return false;
