@@ -14,7 +14,8 @@ add_library(workspace STATIC support/workspace.c ${PROJECT_SOURCE_DIR}/src/syste
 target_include_directories(workspace PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(workspace PUBLIC testing ${CMAKE_DL_LIBS})
 target_compile_definitions(workspace PUBLIC CCUDA_COMMAND="$<TARGET_FILE:ccuda_cli>"
-                           SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+                           SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+                           LIB_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 add_dependencies(workspace ccuda_cli ccuda_static)
 ccuda_use_strict_warnings(workspace)
 

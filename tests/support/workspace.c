@@ -54,6 +54,19 @@ const char *read_file(const char *path) {
 
 bool file_exists(const char *path) { return access(path, F_OK) == 0; }
 
+static void put_first(const char *variable, const char *prefix, const char *below) {
+  const char *rest = getenv(variable);
+  char *value;
+  assert_true(asprintf(&value, "%s/%s/%s:%s", folder, prefix, below, rest ? rest : "") > 0);
+  assert_int_equal(setenv(variable, value, true), 0);
+  free(value);
+}
+
+void use_installation(const char *prefix) {
+  put_first("PATH", prefix, "bin");
+  put_first("PKG_CONFIG_PATH", prefix, LIB_FOLDER "/pkgconfig");
+}
+
 int run_program(const char *const *argv) {
   static char *text;
   char path[PATH_MAX + sizeof "/output.log"];

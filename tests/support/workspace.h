@@ -14,6 +14,9 @@ void write_file(const char *path, const char *content);
 const char *read_file(const char *path);
 bool file_exists(const char *path);
 
+/* Sets the environment as a user of the installation in that folder of the workspace would. */
+void use_installation(const char *prefix);
+
 /* What the last command printed, on both its outputs. */
 extern const char *output;
 
