@@ -6,7 +6,7 @@ FILE ?= README.md
 override export DEMO_FILE := $(value FILE)
 unexport FILE
 
-.PHONY: all demo test bench lint format clean configure
+.PHONY: all demo example test bench lint format clean configure
 
 all: configure
 	cmake --build $(BUILD)
@@ -19,8 +19,20 @@ demo: configure
 	@cmake --build $(BUILD) --target entropy
 	@$(BUILD)/example/entropy "$$DEMO_FILE"
 
-# The CPU forms of the math libraries, and the debugger that a test drives.
-test: PACKAGES = libopenblas-dev liblapacke-dev libfftw3-dev libopenmpi-dev openmpi-bin gdb
+# The CPU forms of the math libraries, and the image codecs of two examples.
+LIBRARIES = libopenblas-dev liblapacke-dev libfftw3-dev libstb-dev
+EXAMPLES = $(patsubst examples/%/main.c,%,$(wildcard examples/*/main.c))
+
+# make example NAME=gemm_ladder ARGS=512. Most need none of the libraries, so it goes on without them.
+example:
+	@$(if $(filter $(EXAMPLES),$(NAME)),,echo "NAME must be one of: $(sort $(EXAMPLES))" >&2; exit 2)
+	@scripts/install-packages $(LIBRARIES) || true
+	@$(MAKE) --no-print-directory configure
+	@cmake --build $(BUILD) --target $(NAME)
+	@$(BUILD)/example/$(NAME) $(ARGS)
+
+# MPI for the tests of several processes, and the debugger that a test drives.
+test: PACKAGES = $(LIBRARIES) libopenmpi-dev openmpi-bin gdb
 test: all
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
 
