@@ -10,5 +10,5 @@ foreach(name cublas cublasLt cusolver cusparse)
   list(APPEND libraries ${CCUDA_LIBRARY_${name}})
 endforeach()
 
-ccuda_add_benchmark(linalg duel.c blas.c solver.c sparse.c)
+ccuda_add_benchmark(linalg main.c blas.c solver.c sparse.c)
 target_link_libraries(linalg_bench PRIVATE ${libraries})

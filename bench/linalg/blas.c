@@ -1,7 +1,7 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
-#include "duel.h"
+#include "linalg.h"
 
 #include <ccuda/blas.h>
 #include <ccuda/matmul.h>

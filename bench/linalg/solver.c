@@ -1,7 +1,7 @@
 /* In f64. The direct side reads cuSOLVER's info, without which it knows nothing. */
 #include <cusolverDn.h>
 
-#include "duel.h"
+#include "linalg.h"
 
 #include <ccuda/blas.h>
 #include <ccuda/solver.h>

@@ -1,7 +1,7 @@
 /* CSR in f32, with 16 entries a row in random columns. */
 #include <cusparse.h>
 
-#include "duel.h"
+#include "linalg.h"
 
 #include <ccuda/sparse.h>
 #include <stdio.h>

@@ -28,6 +28,8 @@ CONTESTANT(wide_normal, curandGenerateNormalDouble(native, AS(f64).device_ptr, c
            ccu_rand_normal(stream, generator, AS(f64), 0, 1))
 CONTESTANT(poisson, curandGeneratePoisson(native, pool.device_ptr, count, 30),
            ccu_rand_poisson(stream, generator, AS(u32), 30))
+CONTESTANT(large_poisson, curandGeneratePoisson(native, pool.device_ptr, count, 400000),
+           ccu_rand_poisson(stream, generator, AS(u32), 400000))
 
 static const struct {
   const char *name;
@@ -38,7 +40,8 @@ static const struct {
              {"normal f32, 2^26", normal, POOL_WORDS},
              {"uniform f64, 2^25", wide_uniform, POOL_WORDS / 2},
              {"normal f64, 2^25", wide_normal, POOL_WORDS / 2},
-             {"Poisson of 30, 2^26", poisson, POOL_WORDS}};
+             {"Poisson of 30, 2^26", poisson, POOL_WORDS},
+             {"Poisson of 400,000, 2^26", large_poisson, POOL_WORDS}};
 
 static void run_kind(const char *name, ccu_rand_kind kind, curandRngType_t type) {
   must(ccu_rand_create(stream, &generator, &(ccu_rand_desc){kind}));

@@ -4,7 +4,6 @@
 #include "math/sequence.h"
 #include "math/target.h"
 
-#include <ccuda/memory.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -26,7 +25,7 @@ static const char *const kind_names[] = {"the default Philox",
 static void release(void *data) {
   ccu_generator *generator = data;
   if (generator->native) ccu_curand_destroy(generator);
-  CCU_QUIETLY(ccu_free(&generator->state));
+  ccu_philox_destroy(generator);
   pthread_mutex_destroy(&generator->lock);
   free(generator);
 }

@@ -3,16 +3,24 @@
 #define CCU_RAND_RAND_H
 
 #include "core/resource.h"
+#include "rand/philox_fill.h"
 
 #include <ccuda/rand.h>
 #include <pthread.h>
+
+CCU_DEFINE_SLICE(philox_place, ccu_philox_place);
 
 typedef struct ccu_generator {
   ccu_rand_kind kind;
   size_t dimensions;
   pthread_mutex_t lock; /* keeps the steps of one call together */
 
-  ccu_slice_u64 state; /* the default generator's */
+  /* The default generator's. */
+  ccu_philox_place place; /* unless it was ever captured, since replays go on from `saved` */
+  bool was_captured;
+  ccu_slice_philox_place saved;
+  ccu_slice_u32 table; /* of the last Poisson numbers outside a graph */
+  double table_mean;
 
   /* cuRAND's. */
   struct curandGenerator_st *native;
@@ -41,6 +49,7 @@ typedef struct ccu_rand_args {
 
 /* philox.c. It makes public calls. */
 CCU_MUST_CHECK ccu_status ccu_philox_run(ccu_stream stream, const ccu_rand_args *args);
+void ccu_philox_destroy(ccu_generator *generator);
 
 /* curand.c */
 extern const ccu_engine ccu_curand_engine;

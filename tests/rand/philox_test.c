@@ -1,6 +1,7 @@
 /* The default generator, value by value. The host's Philox is held to the published vectors, and
  * each back end to the host's, so the back ends agree. */
 #include "philox.kernel.h"
+#include "rand/poisson_table.h"
 #include "support/dense.h"
 
 #include <ccuda/philox.h>
@@ -133,6 +134,76 @@ TEST(the_series_agree_with_libm) {
   }
 }
 
+/* Adds up what each bucket gives its own value and its alias. */
+TEST(poisson_tables_hold_each_values_chance) {
+  static const double means[] = {
+      1e-300, 1e-9, 0.3, 1, 2, 9.9, 30, 82.8, 150, 4e5, CCU_MAX_TABLE_MEAN};
+  for (size_t row = 0; row < COUNT(means) + 20; row++) {
+    static uint64_t weights[CCU_MAX_BUCKETS];
+    const double mean = row < COUNT(means) ? means[row] : exp(4 + 6 * random_float());
+    const ccu_poisson_range range = ccu_poisson_range_of(mean);
+    uint32_t *table = ccu_poisson_tabulate(mean);
+    assert_true(table && range.count <= CCU_MAX_BUCKETS);
+    memset(weights, 0, sizeof weights);
+    for (uint32_t i = 0; i < range.count; i++) {
+      const uint64_t own = (uint64_t)(table[i] / range.count) << 31 | table[range.count + i];
+      weights[i] += own;
+      weights[table[i] % range.count] += (1ull << 63) / range.count - own;
+    }
+    free(table);
+    for (int64_t i = range.first ? -1 : 0; i <= range.count; i++) {
+      const long double k = (long double)(range.first + i);
+      const double chance = (double)expl(k * logl(mean) - mean - lgammal(k + 1));
+      assert_near(i < 0 || i == range.count ? 0 : ldexp((double)weights[i], -63), chance,
+                  1e-10 * chance + 0x1p-62);
+    }
+  }
+}
+
+/* Gives how many words tied. */
+static size_t check_poisson(ccu_slice_u32 values, ccu_philox *philox, double mean) {
+  const ccu_poisson_range range = ccu_poisson_range_of(mean);
+  uint32_t *table = ccu_poisson_tabulate(mean), *actual = malloc(values.len * sizeof *actual);
+  assert_true(table && actual);
+  assert_ok(ccu_download(stream, actual, values, values.len));
+  size_t ties = 0, wrong = 0;
+  for (size_t i = 0; i < values.len; i++) {
+    const uint64_t at = philox->offset;
+    const uint32_t word = ccu_philox_bits(philox);
+    uint32_t expected = ccu_poisson_look_up(table, range, word);
+    if (ccu_poisson_ties(table, range, word)) {
+      ccu_philox more = ccu_philox_init(seed, ccu_poisson_sequence(at - at % 4), at % 4);
+      expected = ccu_poisson_break_tie(table, range, word, ccu_philox_bits(&more));
+      ties++;
+    }
+    wrong += actual[i] != expected;
+  }
+  free(table);
+  free(actual);
+  assert_int_equal(wrong, 0);
+  return ties;
+}
+
+TEST(poisson_fills_follow_the_hosts_table_in_graphs_too) {
+  const ccu_rand generator = make_generator(3);
+  ccu_philox philox = ccu_philox_init(seed, 0, 3);
+  ccu_slice_u32 many;
+  assert_ok(ccu_alloc(stream, &many, 1 << 21));
+  assert_ok(ccu_rand_poisson(stream, generator, many, 4e5));
+  assert_true(check_poisson(many, &philox, 4e5) > 1);
+  const ccu_slice_u32 few = ccu_subslice(many, 3, 20001);
+  ccu_graph graph;
+  assert_ok(ccu_graph_begin(stream, &graph, NULL));
+  assert_ok(ccu_rand_poisson(stream, generator, few, 5000));
+  assert_ok(ccu_graph_end(graph));
+  static const double means[] = {5000, 0, 30, 0, 30, 0.5}; /* 0 for a replay */
+  for (size_t i = 0; i < COUNT(means); i++) {
+    assert_ok(means[i] > 0 ? ccu_rand_poisson(stream, generator, few, means[i])
+                           : ccu_graph_launch(stream, graph));
+    check_poisson(few, &philox, means[i] > 0 ? means[i] : 5000);
+  }
+}
+
 enum { THREADS = 3, DRAWS = 100 };
 
 typedef struct drawer {
@@ -195,6 +266,8 @@ int main(void) {
       device_test(fills_of_any_length_and_alignment_follow_the_hosts_sequence),
       device_test(kernels_draw_what_fills_give),
       device_test(the_series_agree_with_libm),
+      cmocka_unit_test(poisson_tables_hold_each_values_chance),
+      device_test(poisson_fills_follow_the_hosts_table_in_graphs_too),
       device_test(threads_and_streams_share_a_sequence_without_repeats),
       device_test(a_fill_may_pass_two_to_the_32_elements),
   };

@@ -26,6 +26,7 @@ static const recipe recipes[] = {
     {CCU_DISTRIBUTION_POISSON, 4, 10},
     {CCU_DISTRIBUTION_POISSON, 4, 150},
     {CCU_DISTRIBUTION_POISSON, 4, 400000},
+    {CCU_DISTRIBUTION_POISSON, 4, 800001},
     {CCU_DISTRIBUTION_POISSON, 4, 1e9},
 };
 
@@ -37,7 +38,7 @@ static bool is_whole(const recipe *r) {
 static bool offers(ccu_rand_kind kind, const recipe *r) {
   if (r->distribution == CCU_DISTRIBUTION_BITS && is_quasirandom(kind))
     return r->size == (kind >= CCU_RAND_SOBOL64 ? 8 : 4);
-  return r->mean < 1e9 || kind == CCU_RAND_PHILOX;
+  return r->mean <= 400000 || kind == CCU_RAND_PHILOX;
 }
 
 static double normal_below(double z) { return erfc(-z / M_SQRT2) / 2; }

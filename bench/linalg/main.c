@@ -1,4 +1,5 @@
-#include "duel.h"
+/* Fills the pools of random values, and runs the duels of each library. */
+#include "linalg.h"
 
 #include <ccuda/half.h>
 #include <stdlib.h>

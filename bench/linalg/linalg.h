@@ -1,6 +1,6 @@
 /* The data that the duels of linear algebra share. */
-#ifndef DUEL_H
-#define DUEL_H
+#ifndef LINALG_H
+#define LINALG_H
 
 #include "support/duel.h"
 
