@@ -37,7 +37,7 @@ static void launch_several(void *contender) {
 
 static double measure(void *contender) {
   launch_once(contender); /* keeps the GPU busy while the timed launches are queued */
-  return time_on_stream(launch_several, contender) / LAUNCHES;
+  return time_on_stream(launch_several, contender) / (double)LAUNCHES;
 }
 
 static contender from_module(const benchmark *benchmark, CUmodule module) {
@@ -74,7 +74,7 @@ int main(int argc, char **argv) {
     putchar('\n');
   }
   printf("%-36s", "geometric mean");
-  for (int i = 0; i < argc; i++) printf(" %7.3f", exp(log_sums[i] / CASES));
+  for (int i = 0; i < argc; i++) printf(" %7.3f", exp(log_sums[i] / (double)CASES));
   putchar('\n');
   return ccu_device_close(&device) != CCU_OK;
 }

@@ -39,7 +39,7 @@ static double measure(void *context) {
   const size_t allocations_before = allocations;
   const double start = seconds_now();
   for (int i = 0; i < BATCH; i++) launcher->launch();
-  const double microseconds = 1e6 * (seconds_now() - start) / BATCH;
+  const double microseconds = 1e6 * (seconds_now() - start) / (double)BATCH;
   launcher->allocations = allocations - allocations_before;
   return microseconds;
 }

@@ -51,8 +51,8 @@ static void queue_copy(void *context) {
         ccu_view_copy(stream, y.f32.view, x.f32.view, work->element_size, work->rows * work->cols));
 }
 
-static double time_ours(void *work) { return time_on_stream(queue_ours, work) / CALLS; }
-static double time_copy(void *work) { return time_on_stream(queue_copy, work) / CALLS; }
+static double time_ours(void *work) { return time_on_stream(queue_ours, work) / (double)CALLS; }
+static double time_copy(void *work) { return time_on_stream(queue_copy, work) / (double)CALLS; }
 
 static void make_random(ccu_view *view, size_t element_size, size_t count) {
   void *values = host_alloc(count, element_size);
@@ -81,7 +81,7 @@ static void report(const char *type, size_t element_size) {
       times = compare((rival){time_ours, &work}, (rival){time_copy, &work}, ROUNDS);
       printf(" %6.3f", 1 / times.ratio);
     }
-    printf(" %10.2f\n", 2e-9 * BYTES / times.theirs);
+    printf(" %10.2f\n", 2e-9 * (double)BYTES / times.theirs);
   }
 }
 

@@ -35,8 +35,8 @@ static void queue_theirs(void *context) {
                            native_stream));
 }
 
-static double time_ours(void *work) { return time_on_stream(queue_ours, work) / CALLS; }
-static double time_theirs(void *work) { return time_on_stream(queue_theirs, work) / CALLS; }
+static double time_ours(void *work) { return time_on_stream(queue_ours, work) / (double)CALLS; }
+static double time_theirs(void *work) { return time_on_stream(queue_theirs, work) / (double)CALLS; }
 
 static double last_error(const task *work, ccu_slice_f32 y, double exact) {
   float last;

@@ -32,7 +32,7 @@ static double measure_call(void *call) {
   must(ccu_stream_sync(stream));
   const double start = seconds_now();
   for (int i = 0; i < BATCH; i++) ((struct call *)call)->make();
-  return 1e6 * (seconds_now() - start) / BATCH;
+  return 1e6 * (seconds_now() - start) / (double)BATCH;
 }
 
 static void compare_calls(const char *what, call ours, call theirs) {

@@ -22,7 +22,7 @@ static double measure(void *context) {
   }
   if (side->until_done) must_vendor(cuStreamSynchronize(native_stream));
   side->replays += REPLAYS;
-  return 1e6 * (seconds_now() - start) / REPLAYS;
+  return 1e6 * (seconds_now() - start) / (double)REPLAYS;
 }
 
 static void bench_chain(size_t length) {

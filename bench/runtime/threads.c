@@ -35,7 +35,7 @@ static double measure_threads(void *is_raw) {
   const double start = seconds_now();
   pthread_barrier_wait(&barrier);
   pthread_barrier_wait(&barrier);
-  return 1e6 * (seconds_now() - start) / BATCH / THREADS;
+  return 1e6 * (seconds_now() - start) / (double)BATCH / (double)THREADS;
 }
 
 void bench_threads(void) {
