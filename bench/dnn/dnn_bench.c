@@ -20,6 +20,9 @@ static struct {
   ccu_dnn_norm norm;
   peer_conv convs[3];
   ccu_slice_u8 workspace;
+  ccu_dnn_dropper dropper;
+  ccu_slice_u32 mask;
+  cudnnDropoutDescriptor_t dropout;
   cudnnActivationDescriptor_t relu;
   cudnnPoolingDescriptor_t pooling;
   cudnnOpTensorDescriptor_t sum;
@@ -29,6 +32,7 @@ static struct {
 #define OURS(name) s.name.ours
 #define DATA(name) s.name.ours.data.address
 #define THEIRS(name) s.name.theirs, DATA(name)
+#define MASK s.mask.device_ptr, s.mask.len * sizeof(uint32_t)
 #define VECTOR(name) ccu_view_vector(OURS(name).data, OURS(name).dtype)
 
 /* A block of random values, repeated. */
@@ -71,6 +75,7 @@ static void prepare(ccu_dtype dtype, ccu_dnn_layout layout, size_t batch, size_t
                           VECTOR(vectors[2]),
                           VECTOR(vectors[3]),
                           VECTOR(vectors[4])};
+  must(ccu_alloc(stream, &s.mask, ccu_dnn_mask_len(images)));
   void *workspace = s.workspace.device_ptr;
   s.convs[0] = peer_plan(CCU_DNN_FORWARD, OURS(y), OURS(x), OURS(w), workspace, WORKSPACE_BYTES);
   s.convs[1] =
@@ -93,6 +98,16 @@ static void prepare_descriptors(void) {
   must_vendor(cudnnSetReduceTensorDescriptor(s.reduction, CUDNN_REDUCE_TENSOR_ADD, CUDNN_DATA_FLOAT,
                                              CUDNN_PROPAGATE_NAN, CUDNN_REDUCE_TENSOR_NO_INDICES,
                                              CUDNN_32BIT_INDICES));
+}
+
+static void prepare_dropout(void) {
+  size_t bytes;
+  ccu_slice_u8 states;
+  must(ccu_dnn_dropper_create(stream, &s.dropper, 0.5, 1));
+  must_vendor(cudnnDropoutGetStatesSize(handle, &bytes));
+  must(ccu_alloc(stream, &states, bytes));
+  must_vendor(cudnnCreateDropoutDescriptor(&s.dropout));
+  must_vendor(cudnnSetDropoutDescriptor(s.dropout, handle, 0.5f, states.device_ptr, bytes, 1));
 }
 
 static cudnnStatus_t their_conv(ccu_dnn_pass pass) {
@@ -150,6 +165,13 @@ static cudnnStatus_t their_norm_backward(void) {
   X(softmax, ccu_dnn_softmax(stream, OURS(y), OURS(x)),                                            \
     cudnnSoftmaxForward(handle, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &one,          \
                         THEIRS(x), &zero, THEIRS(y)))                                              \
+  X(softmax_backward, ccu_dnn_softmax_backward(stream, OURS(y), OURS(other), OURS(x)),             \
+    cudnnSoftmaxBackward(handle, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &one,         \
+                         THEIRS(x), THEIRS(other), &zero, THEIRS(y)))                              \
+  X(dropout, ccu_dnn_dropout(stream, OURS(y), s.mask, OURS(x), s.dropper),                         \
+    cudnnDropoutForward(handle, s.dropout, THEIRS(x), THEIRS(y), MASK))                            \
+  X(dropout_backward, ccu_dnn_dropout_backward(stream, OURS(y), OURS(x), s.mask, s.dropper),       \
+    cudnnDropoutBackward(handle, s.dropout, THEIRS(x), THEIRS(y), MASK))                           \
   X(norm_training,                                                                                 \
     (s.norm.training = true, ccu_dnn_batch_norm(stream, OURS(y), OURS(x), &s.norm)), their_norm()) \
   X(norm_backward,                                                                                 \
@@ -165,6 +187,8 @@ static cudnnStatus_t their_norm_backward(void) {
     cudnnOpTensor(handle, s.sum, &one, THEIRS(x), &one, THEIRS(other), &zero, THEIRS(y)))          \
   X(add_bias, ccu_dnn_add(stream, OURS(y), 1, OURS(bias)),                                         \
     cudnnAddTensor(handle, &one, THEIRS(bias), &one, THEIRS(y)))                                   \
+  X(scale, ccu_dnn_scale(stream, OURS(y), -1, OURS(y)),                                            \
+    cudnnScaleTensor(handle, THEIRS(y), &(float){-1}))                                             \
   X(reduce, ccu_dnn_reduce(stream, OURS(bias), CCU_DNN_SUM, OURS(x)),                              \
     cudnnReduceTensor(handle, s.reduction, NULL, 0, s.workspace.device_ptr, WORKSPACE_BYTES, &one, \
                       THEIRS(x), &zero, THEIRS(bias)))
@@ -218,6 +242,7 @@ int main(void) {
   printf("cuDNN %zu\n", cudnnGetVersion());
   peer_open();
   prepare_descriptors();
+  prepare_dropout();
   prepare(CCU_DTYPE_F32, CCU_NCHW, BATCH, SIDE);
   report("f32, NCHW", device_microseconds, COUNT(layers));
   prepare(CCU_DTYPE_F16, CCU_NHWC, BATCH, SIDE);
