@@ -99,7 +99,7 @@ static ccu_status run(ccu_stream stream, const ccu_rand_args *args) {
   args->generator->was_captured |= target.is_capturing;
   if (args->is_reset)
     return restart(stream, args->generator, (ccu_philox_place){args->seed, args->offset});
-  if (args->distribution == CCU_DISTRIBUTION_POISSON && args->mean <= CCU_MAX_TABLE_MEAN)
+  if (args->distribution == CCU_DISTRIBUTION_POISSON && args->mean <= (double)CCU_MAX_TABLE_MEAN)
     return fill_from_table(stream, args, target.is_capturing);
   return fill(stream, args, (ccu_slice_u32){0});
 }

@@ -34,7 +34,7 @@ static void pair_off(uint32_t *table, uint64_t *weights, uint32_t count) {
   for (uint32_t i = 0; i < count; i++) table[i] = i, table[count + i] = 0;
   for (uint32_t walked = 0, heavy = 0; walked < count; walked++)
     for (uint32_t light = walked; light <= walked && weights[light] < capacity; light = heavy) {
-      while (weights[heavy] <= capacity) heavy++;
+      while (heavy + 1 < count && weights[heavy] <= capacity) heavy++;
       weights[heavy] -= capacity - weights[light];
       table[light] = (uint32_t)(weights[light] >> 31) * count + heavy;
       table[count + light] = (uint32_t)weights[light] & INT32_MAX;

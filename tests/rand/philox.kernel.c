@@ -17,6 +17,13 @@ __global__ void draw(size_t count, uint64_t seed, float *uniforms, float *normal
   }
 }
 
+__global__ void draw_poisson(size_t count, uint64_t seed, double mean, uint32_t *values) {
+  ccu_grid_stride (i, count) {
+    ccu_philox philox = ccu_philox_init(seed, i, 0);
+    values[i] = ccu_philox_poisson(&philox, mean);
+  }
+}
+
 __global__ void series(size_t count, const double4 *arguments, double4 *results) {
   ccu_grid_stride (i, count) {
     const double4 x = arguments[i];

@@ -134,13 +134,40 @@ TEST(the_series_agree_with_libm) {
   }
 }
 
+static double poisson_chance(long double k, double mean) {
+  return (double)expl(k * logl(mean) - mean - lgammal(k + 1));
+}
+
+/* By Kolmogorov's test, whose bound is passed less than once in a million times. */
+TEST(kernels_draw_poisson_numbers) {
+  static const double means[] = {0.3, 9.9, 10, 150};
+  static uint32_t values[1 << 17];
+  const size_t count = COUNT(values);
+  ccu_slice_u32 slice;
+  assert_ok(ccu_alloc(stream, &slice, count));
+  for (size_t row = 0; row < COUNT(means); row++) {
+    assert_ok(
+        draw_poisson_launch(stream, ccu_launch_for(count), count, seed + row, means[row], slice));
+    download_array(values, slice);
+    double shares[256] = {0}, gap = 0;
+    for (size_t i = 0; i < count; i++) {
+      assert_true(values[i] < COUNT(shares));
+      shares[values[i]] += 1 / (double)count;
+    }
+    for (size_t k = 0; k < COUNT(shares); k++) {
+      gap += shares[k] - poisson_chance(k, means[row]);
+      assert_near(gap, 0, 2.7 / sqrt((double)count));
+    }
+  }
+}
+
 /* Adds up what each bucket gives its own value and its alias. */
 TEST(poisson_tables_hold_each_values_chance) {
   static const double means[] = {
       1e-300, 1e-9, 0.3, 1, 2, 9.9, 30, 82.8, 150, 4e5, CCU_MAX_TABLE_MEAN};
   for (size_t row = 0; row < COUNT(means) + 20; row++) {
     static uint64_t weights[CCU_MAX_BUCKETS];
-    const double mean = row < COUNT(means) ? means[row] : exp(4 + 6 * random_float());
+    const double mean = row < COUNT(means) ? means[row] : exp(4 + 6.0 * random_float());
     const ccu_poisson_range range = ccu_poisson_range_of(mean);
     uint32_t *table = ccu_poisson_tabulate(mean);
     assert_true(table && range.count <= CCU_MAX_BUCKETS);
@@ -152,8 +179,7 @@ TEST(poisson_tables_hold_each_values_chance) {
     }
     free(table);
     for (int64_t i = range.first ? -1 : 0; i <= range.count; i++) {
-      const long double k = (long double)(range.first + i);
-      const double chance = (double)expl(k * logl(mean) - mean - lgammal(k + 1));
+      const double chance = poisson_chance(range.first + i, mean);
       assert_near(i < 0 || i == range.count ? 0 : ldexp((double)weights[i], -63), chance,
                   1e-10 * chance + 0x1p-62);
     }
@@ -266,6 +292,7 @@ int main(void) {
       device_test(fills_of_any_length_and_alignment_follow_the_hosts_sequence),
       device_test(kernels_draw_what_fills_give),
       device_test(the_series_agree_with_libm),
+      device_test(kernels_draw_poisson_numbers),
       cmocka_unit_test(poisson_tables_hold_each_values_chance),
       device_test(poisson_fills_follow_the_hosts_table_in_graphs_too),
       device_test(threads_and_streams_share_a_sequence_without_repeats),
