@@ -76,6 +76,10 @@ static inline ccu_dense ccu_dense_at(ccu_dense dense, int64_t element) {
   return dense;
 }
 
+static inline int64_t ccu_dense_index(const ccu_dense *matrix, int64_t row, int64_t col) {
+  return matrix->transposed ? col + row * matrix->ld : row + col * matrix->ld;
+}
+
 /* The largest power of two, up to 16, that divides `bytes`. */
 static inline unsigned ccu_alignment_of(uintptr_t bytes) {
   return 1u << __builtin_ctzl(bytes | 16);

@@ -18,8 +18,7 @@ CCU_DEFINE_SYMBOLS(openblas, CCU_LIBRARY_OPENBLAS, CCU_CBLAS_FUNCTIONS, CCU_NO_S
 #define BETA ((real)args->beta)
 
 static double element(const ccu_dense *matrix, int64_t row, int64_t col) {
-  return ccu_get_real(matrix->dtype, matrix->data,
-                      matrix->transposed ? col + row * matrix->ld : row + col * matrix->ld);
+  return ccu_get_real(matrix->dtype, matrix->data, ccu_dense_index(matrix, row, col));
 }
 
 static void scale(const ccu_blas_args *args) {

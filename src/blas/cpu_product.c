@@ -1,27 +1,13 @@
 /* Products on the CPU, with their batches and epilogues. Narrow types go through copies in f32. */
 #include "blas/matmul.h"
 
-#include <ccuda/fp8.h>
 #include <math.h>
 #include <stdlib.h>
 
 static bool is_narrow(const ccu_dense *matrix) { return ccu_dtype_size(matrix->dtype) < 4; }
 
 static double get(const ccu_dense *matrix, int64_t index) {
-  switch (matrix->dtype) {
-  case CCU_DTYPE_F16: return __half2float(((const ccu_f16 *)matrix->data)[index]);
-  case CCU_DTYPE_BF16: return __bfloat162float(((const ccu_bf16 *)matrix->data)[index]);
-  case CCU_DTYPE_E4M3: return ccu_e4m3_to_float(((const ccu_e4m3 *)matrix->data)[index]);
-  case CCU_DTYPE_E5M2: return ccu_e5m2_to_float(((const ccu_e5m2 *)matrix->data)[index]);
-  default: return ccu_get_real(matrix->dtype, matrix->data, index);
-  }
-}
-
-static void set(const ccu_dense *matrix, int64_t index, double value) {
-  if (matrix->dtype == CCU_DTYPE_F16) ((ccu_f16 *)matrix->data)[index] = __float2half((float)value);
-  else if (matrix->dtype == CCU_DTYPE_BF16)
-    ((ccu_bf16 *)matrix->data)[index] = __float2bfloat16((float)value);
-  else ccu_set_real(matrix->dtype, matrix->data, index, value);
+  return ccu_get_float(matrix->dtype, matrix->data, index);
 }
 
 /* Moves a narrow matrix, which means `rows` x `cols`, to the start of `*room`. */
@@ -46,7 +32,8 @@ static void finish(const ccu_dense *c, const ccu_blas_args *wide, const ccu_dens
   for (int64_t col = 0; col < wide->n; col++)
     for (int64_t row = 0; row < wide->m; row++) {
       const double sum = get(&wide->c, row + col * wide->c.ld);
-      set(c, row + col * c->ld, activate(activation, bias ? sum + get(bias, row) : sum));
+      ccu_set_float(c->dtype, c->data, row + col * c->ld,
+                    activate(activation, bias ? sum + get(bias, row) : sum));
     }
 }
 

@@ -1,5 +1,6 @@
 /* Checking transfers, and queuing them. A call outside a group is a group of one. */
 #include "comm/comm.h"
+#include "math/operand.h"
 
 static const char *const call_names[] = {
     "ccu_comm_all_reduce", "ccu_comm_reduce", "ccu_comm_reduce_scatter", "ccu_comm_all_gather",
@@ -50,12 +51,6 @@ static ccu_status assign_roles(request *request, ccu_comm_info info) {
   return CCU_OK;
 }
 
-static bool overlap(const ccu_use *a, const ccu_use *b) {
-  const uintptr_t one = (uintptr_t)a->view.address, other = (uintptr_t)b->view.address;
-  return a->view.len && b->view.len && one < other + b->view.len * b->element_size &&
-         other < one + a->view.len * a->element_size;
-}
-
 /* For a rank that both gives and gets. `uses` are dst and src. */
 static ccu_status check_fit(const request *request, ccu_comm_info info, const ccu_named_use *uses) {
   const bool gathers = request->call == CCU_COMM_CALL_ALL_GATHER,
@@ -66,7 +61,7 @@ static ccu_status check_fit(const request *request, ccu_comm_info info, const cc
   if (whole.len != part.len * parts)
     return ccu_fail(CCU_ERROR_ARGUMENT, "dst has %zu elements and src has %zu, but %s needs %zu",
                     request->dst.len, request->src.len, gathers ? "dst" : "src", part.len * parts);
-  if (!overlap(&uses[0].use, &uses[1].use) ||
+  if (!ccu_uses_overlap(&uses[0].use, &uses[1].use) ||
       (uintptr_t)part.address == (uintptr_t)whole.address + own * part.len * request->element.size)
     return CCU_OK;
   return ccu_fail(CCU_ERROR_ARGUMENT, "dst and src overlap, but %s",
@@ -78,7 +73,7 @@ static ccu_status check_against_group(const ccu_comm_group *group, const ccu_nam
   for (const ccu_named_use *old = group->uses + 1; old < uses; old++)
     for (const ccu_named_use *use = uses; use < uses + 2; use++)
       if ((old->use.access == CCU_ACCESS_WRITE || use->use.access == CCU_ACCESS_WRITE) &&
-          overlap(&old->use, &use->use))
+          ccu_uses_overlap(&old->use, &use->use))
         return ccu_fail(CCU_ERROR_ARGUMENT,
                         "%s overlaps a slice of an earlier %s in the group, and one is written",
                         use->name,

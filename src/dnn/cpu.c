@@ -3,7 +3,6 @@
 
 #include "math/elements.h"
 
-#include <ccuda/half.h>
 #include <math.h>
 
 ccu_array ccu_array_of(const ccu_dnn_args *args, ccu_role role) {
@@ -16,19 +15,11 @@ ccu_array ccu_array_of(const ccu_dnn_args *args, ccu_role role) {
 }
 
 double ccu_array_get(const ccu_array *array, int64_t index) {
-  switch (array->dtype) {
-  case CCU_DTYPE_F16: return __half2float(((const ccu_f16 *)array->data)[index]);
-  case CCU_DTYPE_BF16: return __bfloat162float(((const ccu_bf16 *)array->data)[index]);
-  default: return ccu_get_real(array->dtype, array->data, index);
-  }
+  return ccu_get_float(array->dtype, array->data, index);
 }
 
 void ccu_array_set(const ccu_array *array, int64_t index, double value) {
-  switch (array->dtype) {
-  case CCU_DTYPE_F16: ((ccu_f16 *)array->data)[index] = __double2half(value); break;
-  case CCU_DTYPE_BF16: ((ccu_bf16 *)array->data)[index] = __double2bfloat16(value); break;
-  default: ccu_set_real(array->dtype, array->data, index, value);
-  }
+  ccu_set_float(array->dtype, array->data, index, value);
 }
 
 static int64_t count_of(const ccu_array *array) { return array->dims[0] * array->image_step; }

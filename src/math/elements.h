@@ -2,6 +2,7 @@
 #ifndef CCU_MATH_ELEMENTS_H
 #define CCU_MATH_ELEMENTS_H
 
+#include <ccuda/fp8.h>
 #include <ccuda/matrix.h>
 
 /* For f32 and f64. */
@@ -12,6 +13,23 @@ static inline double ccu_get_real(ccu_dtype dtype, const void *data, int64_t ind
 static inline void ccu_set_real(ccu_dtype dtype, void *data, int64_t index, double value) {
   if (dtype == CCU_DTYPE_F64) ((double *)data)[index] = value;
   else ((float *)data)[index] = (float)value;
+}
+
+/* For the narrow floating-point types too, though fp8 is only read. */
+static inline double ccu_get_float(ccu_dtype dtype, const void *data, int64_t index) {
+  switch (dtype) {
+  case CCU_DTYPE_F16: return __half2float(((const ccu_f16 *)data)[index]);
+  case CCU_DTYPE_BF16: return __bfloat162float(((const ccu_bf16 *)data)[index]);
+  case CCU_DTYPE_E4M3: return ccu_e4m3_to_float(((const ccu_e4m3 *)data)[index]);
+  case CCU_DTYPE_E5M2: return ccu_e5m2_to_float(((const ccu_e5m2 *)data)[index]);
+  default: return ccu_get_real(dtype, data, index);
+  }
+}
+
+static inline void ccu_set_float(ccu_dtype dtype, void *data, int64_t index, double value) {
+  if (dtype == CCU_DTYPE_F16) ((ccu_f16 *)data)[index] = __double2half(value);
+  else if (dtype == CCU_DTYPE_BF16) ((ccu_bf16 *)data)[index] = __double2bfloat16(value);
+  else ccu_set_real(dtype, data, index, value);
 }
 
 /* For i32 and i64. */

@@ -113,12 +113,6 @@ __attribute__((cold, noinline)) static ccu_status fail_overlap(const ccu_operand
                   describe(operands, one).data, describe(operands, other).data);
 }
 
-static inline bool spans_meet(const ccu_use *a, const ccu_use *b) {
-  const uintptr_t a_start = (uintptr_t)a->view.address, b_start = (uintptr_t)b->view.address;
-  return a_start < b_start + b->view.len * b->element_size &&
-         b_start < a_start + a->view.len * a->element_size;
-}
-
 /* The operand's footprint has been set, but counts elements. Copying it would stall the processor.
  */
 static inline ccu_status add(ccu_operands *operands, const char *name, const ccu_view *data,
@@ -137,7 +131,8 @@ static inline ccu_status add(ccu_operands *operands, const char *name, const ccu
   for (size_t other = 0; other < index; other++) {
     const ccu_use *earlier = &operands->uses[other].use;
     if ((access == CCU_ACCESS_WRITE || earlier->access == CCU_ACCESS_WRITE) &&
-        spans_meet(use, earlier) && ccu_footprints_meet(footprint, &operands->footprints[other]))
+        ccu_uses_overlap(use, earlier) &&
+        ccu_footprints_meet(footprint, &operands->footprints[other]))
       return fail_overlap(operands, other, index);
   }
   operands->count++;

@@ -36,6 +36,12 @@ typedef struct ccu_footprint {
 bool ccu_footprints_meet(const ccu_footprint *one, const ccu_footprint *other);
 bool ccu_copies_meet(const ccu_footprint *footprint);
 
+static inline bool ccu_uses_overlap(const ccu_use *a, const ccu_use *b) {
+  const uintptr_t one = (uintptr_t)a->view.address, other = (uintptr_t)b->view.address;
+  return one < other + b->view.len * b->element_size &&
+         other < one + a->view.len * a->element_size && a->view.len && b->view.len;
+}
+
 typedef struct ccu_operands {
   const char *call;
   unsigned types; /* that the next operand may have; it leaves only its own */

@@ -11,10 +11,6 @@ static double value_at(const ccu_sparse_matrix *matrix, int64_t at) {
   return ccu_get_real(matrix->info.value_type, matrix->arrays[CCU_VALUES].data.address, at);
 }
 
-static int64_t place(const ccu_dense *matrix, int64_t row, int64_t col) {
-  return matrix->transposed ? col + row * matrix->ld : row + col * matrix->ld;
-}
-
 /* Adds column `col` of a b to `sums`. */
 static void add_column(const ccu_spmm_args *args, int64_t col, double *sums) {
   const ccu_sparse_matrix *a = args->a;
@@ -24,8 +20,9 @@ static void add_column(const ccu_spmm_args *args, int64_t col, double *sums) {
       while (index_at(a, CCU_OUTER, line + 1) <= i) line++;
     const int64_t inner = index_at(a, CCU_INNER, i);
     sums[args->transposed ? inner : line] +=
-        value_at(a, i) * ccu_get_real(args->b.dtype, args->b.data,
-                                      place(&args->b, args->transposed ? line : inner, col));
+        value_at(a, i) *
+        ccu_get_real(args->b.dtype, args->b.data,
+                     ccu_dense_index(&args->b, args->transposed ? line : inner, col));
   }
 }
 
@@ -38,7 +35,7 @@ static ccu_status run_spmm(ccu_session *session, const void *data) {
   for (int64_t col = 0; col < args->n; col++) {
     add_column(args, col, sums);
     for (int64_t row = 0; row < args->m; sums[row++] = 0) {
-      const int64_t at = place(c, row, col);
+      const int64_t at = ccu_dense_index(c, row, col);
       const double kept = args->beta == 0 ? 0 : args->beta * ccu_get_real(c->dtype, c->data, at);
       ccu_set_real(c->dtype, c->data, at, args->alpha * sums[row] + kept);
     }
