@@ -5,22 +5,23 @@
 
 #include <ccuda/half.h>
 
-typedef unsigned char __nv_fp8_storage_t;
-typedef unsigned short __nv_fp8x2_storage_t; /* the first element is the low byte */
-typedef unsigned int __nv_fp8x4_storage_t;
-typedef enum __nv_saturation_t { __NV_NOSAT, __NV_SATFINITE } __nv_saturation_t;
-typedef enum __nv_fp8_interpretation_t { __NV_E4M3, __NV_E5M2 } __nv_fp8_interpretation_t;
-
 typedef struct ccu_e4m3 {
-  __nv_fp8_storage_t __x;
+  unsigned char __x;
 } ccu_e4m3, __nv_fp8_e4m3;
 typedef struct ccu_e5m2 {
-  __nv_fp8_storage_t __x;
+  unsigned char __x;
 } ccu_e5m2, __nv_fp8_e5m2;
 #ifndef __CUDACC__
 CCU_DEFINE_SLICE(e4m3, ccu_e4m3);
 CCU_DEFINE_SLICE(e5m2, ccu_e5m2);
 #endif
+
+#ifndef __CUDA_FP8_H__ /* the toolkit's own, which a host file may have included first */
+typedef unsigned char __nv_fp8_storage_t;
+typedef unsigned short __nv_fp8x2_storage_t; /* the first element is the low byte */
+typedef unsigned int __nv_fp8x4_storage_t;
+typedef enum __nv_saturation_t { __NV_NOSAT, __NV_SATFINITE } __nv_saturation_t;
+typedef enum __nv_fp8_interpretation_t { __NV_E4M3, __NV_E5M2 } __nv_fp8_interpretation_t;
 
 #if defined(__NVPTX__) && __CUDA_ARCH__ >= 890
 #define CCU_HAS_FP8_CONVERSIONS 1
@@ -95,6 +96,7 @@ CCU_SHARED_FUNCTION __half_raw __nv_cvt_fp8_to_halfraw(__nv_fp8_storage_t x,
   const __half_raw raw = {__nv_cvt_fp8x2_to_halfraw2(x, kind).x};
   return raw;
 }
+#endif
 
 /* From float they saturate, as CUDA's C++ constructors do. */
 #define CCU_FP8_CONVERSIONS(name, kind)                                            \

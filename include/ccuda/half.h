@@ -4,6 +4,10 @@
 #ifndef CCUDA_HALF_H
 #define CCUDA_HALF_H
 
+#if defined(__cplusplus) && (defined(__CUDA_FP16_H__) || defined(__CUDA_BF16_H__))
+#error "in C++, cuda_fp16.h and cuda_bf16.h have the same names as <ccuda/half.h>; use one of them"
+#endif
+
 #include <ccuda/narrow.h>
 #include <ccuda/types.h>
 
@@ -30,12 +34,21 @@ typedef __half half, __nv_half, nv_half;
 typedef __half2 half2, __nv_half2, nv_half2;
 typedef __nv_bfloat16 nv_bfloat16;
 typedef __nv_bfloat162 nv_bfloat162;
-typedef struct __half_raw {
-  unsigned short x;
-} __half_raw, __nv_bfloat16_raw;
-typedef struct __align__(4) __half2_raw {
-  unsigned short x, y;
-} __half2_raw, __nv_bfloat162_raw;
+
+/* The toolkit's own headers, which a host file may have included first, give C only these. */
+#define CCU_DEFINE_RAW_HALVES(one, pair) \
+  typedef struct one {                   \
+    unsigned short x;                    \
+  } one;                                 \
+  typedef struct __align__(4) pair {     \
+    unsigned short x, y;                 \
+  } pair
+#ifndef __CUDA_FP16_H__
+CCU_DEFINE_RAW_HALVES(__half_raw, __half2_raw);
+#endif
+#ifndef __CUDA_BF16_H__
+CCU_DEFINE_RAW_HALVES(__nv_bfloat16_raw, __nv_bfloat162_raw);
+#endif
 
 #define CCU_F16_FORMAT ccu_float_format_of(5, 10)
 #define CCU_BF16_FORMAT ccu_float_format_of(8, 7)

@@ -46,7 +46,9 @@ typedef struct ccu_bf16 {
   X(float, float)                  \
   X(double, double)
 
-#ifndef __VECTOR_TYPES_H__
+#ifdef __VECTOR_TYPES_H__
+#include <vector_functions.h> /* make_float2 and its like, which cuda_runtime_api.h leaves out */
+#else
 #define CCU_DEFINE_VECTORS(name, T)                                                      \
   typedef struct name##1 { T x; }                                                        \
   name##1;                                                                               \
