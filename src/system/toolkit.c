@@ -52,9 +52,14 @@ bool ccu_toolkit_search(visitor *visit, void *context) {
          visit_all(usual, sizeof usual / sizeof *usual, visit, context);
 }
 
+static bool take_readable(const char *file, void *path) {
+  return access(file, R_OK) == 0 && snprintf(path, PATH_MAX, "%s", file) < PATH_MAX;
+}
+
+/* The second place is pip's, for CUDA 12. */
 static bool has_libdevice(const char *root, void *path) {
-  return snprintf(path, PATH_MAX, "%s/nvvm/libdevice/libdevice.10.bc", root) < PATH_MAX &&
-         access(path, R_OK) == 0;
+  return ccu_visit_matches(root, "nvvm/libdevice/libdevice.10.bc", take_readable, path) ||
+         ccu_visit_matches(root, "cuda_nvcc/nvvm/libdevice/libdevice.10.bc", take_readable, path);
 }
 
 bool ccu_toolkit_find_libdevice(char *path) { return ccu_toolkit_search(has_libdevice, path); }

@@ -26,10 +26,11 @@ TEST(cuda_13_has_its_own_sonames) {
 
 TEST(cuda_12_is_found_in_pips_layout) {
   INSTALL("env/lib/python3.12/site-packages/nvidia", "cublas/lib/libcublas.so.12",
-          "cufft/lib/libcufft.so.11", "cusolver/lib/libcusolver.so.11");
+          "cufft/lib/libcufft.so.11", "cusolver/lib/libcusolver.so.11",
+          "cuda_nvcc/nvvm/libdevice/libdevice.10.bc");
   info_with("CUDA_HOME=", "CUDA_PATH=", "CONDA_PREFIX=", "PATH=", "VIRTUAL_ENV=env");
   assert_holds(output, "nvidia/cublas/lib/libcublas.so.12", "nvidia/cufft/lib/libcufft.so.11",
-               "nvidia/cusolver/lib/libcusolver.so.11");
+               "nvidia/cusolver/lib/libcusolver.so.11", "nvidia/cuda_nvcc/nvvm/libdevice");
 }
 
 TEST(all_come_from_one_installation) {
