@@ -30,14 +30,18 @@ arguments parse_arguments(const char *command, char *const *argv, const char *al
 int compile_command(char *const *argv);
 int run_command(char *const *argv);
 int info_command(char *const *argv);
+int clangd_command(char *const *argv);
 
-/* compile.c */
+/* kernel_files.c */
 bool is_kernel_source(const char *path);
 /* The file's name without its folder and its .kernel.c or .cu. */
 const char *kernel_stem(const char *path);
 /* Exits if two kernel files would write the same outputs. */
 void require_distinct_stems(const word_list *files);
-/* Compiles one kernel file into `folder`, all or nothing, and prints the log. */
+/* Exits if a host file would find another header for `source` than the one in `folder`. */
+void refuse_stale_headers(const word_list *files, const char *source, const char *folder);
+
+/* compile.c. Compiles one kernel file into `folder`, all or nothing, and prints the log. */
 bool compile_kernel(const arguments *arguments, const char *source, const char *folder,
                     bool cpu_only);
 
@@ -47,7 +51,8 @@ __attribute__((format(printf, 1, 2))) char *format(const char *format, ...);
 void add_word(word_list *list, const char *word);
 void add_words(word_list *list, const word_list *more);
 bool ends_with(const char *string, const char *suffix);
-/* A path in the installation, given relative to the command's own folder. */
+
+/* installation.c. A path in the installation, given relative to the command's own folder. */
 const char *installed(const char *relative);
 /* The real folder that holds ccuda/, which a build tree only links to. */
 const char *include_folder(void);

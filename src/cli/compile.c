@@ -9,16 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-bool is_kernel_source(const char *path) {
-  return ends_with(path, ".kernel.c") || ends_with(path, ".cu");
-}
-
-const char *kernel_stem(const char *path) {
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-  return format("%.*s", (int)(strlen(name) - strlen(ends_with(name, ".cu") ? ".cu" : ".kernel.c")),
-                name);
-}
-
 /* Files are written under another name and renamed once all are whole. */
 typedef struct staging {
   word_list paths;
@@ -111,15 +101,6 @@ bool compile_kernel(const arguments *arguments, const char *source, const char *
     stage_depfile(&staging, arguments, compiled, prefix);
   ccu_compilation_free(compiled);
   return commit(&staging);
-}
-
-void require_distinct_stems(const word_list *files) {
-  for (size_t i = 0; i < files->count; i++)
-    for (size_t j = 0; j < i && is_kernel_source(files->items[i]); j++)
-      if (is_kernel_source(files->items[j]) &&
-          strcmp(kernel_stem(files->items[i]), kernel_stem(files->items[j])) == 0)
-        die(EXIT_USAGE, "%s and %s would both make %s.kernel.h; rename one", files->items[j],
-            files->items[i], kernel_stem(files->items[i]));
 }
 
 int compile_command(char *const *argv) {

@@ -9,13 +9,14 @@ static const char usage[] =
     "usage: ccuda run [OPTIONS] FILES... [-- ARGS]   build a program and run it\n"
     "       ccuda compile [OPTIONS] FILES...         write X.kernel.h, X.kernel.o and the PTX\n"
     "       ccuda info                               show devices, compiler and libraries\n"
+    "       ccuda clangd > .clangd                   teach an editor to read kernel files\n"
     "\n"
     "X.kernel.c and X.cu are kernels; other .c files are host code.\n"
     "\n"
     "  --arch LIST     GPU targets, such as sm_80,sm_90a (compile: sm_80; run: this machine's)\n"
     "  -I, -D, -U, -W  as for a C compiler\n"
     "  -O0 ... -O3     optimisation (-O3; with -g, the CPU form takes -O0)\n"
-    "  --check         run on the CPU, and find races and bad accesses (docs/checker.md)\n"
+    "  --check         run on the CPU, and find races and bad accesses\n"
     "  -g              debug information\n"
     "  -o PATH         compile: the folder to write to; run: where to keep the program\n"
     "  -l, -L          run: libraries to link\n"
@@ -36,5 +37,6 @@ int main(int argc, char **argv) {
   if (strcmp(argv[1], "run") == 0) return run_command(argv + 2);
   if (strcmp(argv[1], "compile") == 0) return compile_command(argv + 2);
   if (strcmp(argv[1], "info") == 0) return info_command(argv + 2);
-  die(EXIT_USAGE, "unknown command '%s'; the commands are run, compile and info", argv[1]);
+  if (strcmp(argv[1], "clangd") == 0) return clangd_command(argv + 2);
+  die(EXIT_USAGE, "unknown command '%s'; the commands are run, compile, info and clangd", argv[1]);
 }

@@ -13,12 +13,10 @@
 #include <unistd.h>
 
 static const char *cache_folder(void) {
-  const char *chosen = getenv("CCUDA_CACHE_DIR"), *xdg = getenv("XDG_CACHE_HOME"),
-             *home = getenv("HOME");
-  if (chosen && *chosen) return chosen;
-  if (xdg && *xdg) return format("%s/ccuda", xdg);
-  if (home && *home) return format("%s/.cache/ccuda", home);
-  die(EXIT_FAILURE, "there is no folder to build in; set HOME or CCUDA_CACHE_DIR");
+  char path[PATH_MAX];
+  if (!ccu_system_cache_folder(path, ""))
+    die(EXIT_FAILURE, "there is no folder to build in; set HOME or CCUDA_CACHE_DIR");
+  return format("%s", path);
 }
 
 static char *build_folder;
@@ -60,10 +58,13 @@ static word_list compile_kernels(arguments *arguments, int clang_major) {
   word_list inputs = {0};
   for (size_t i = 0; i < arguments->files.count; i++) {
     const char *file = arguments->files.items[i];
-    if (!is_kernel_source(file)) add_word(&inputs, *file == '@' ? format("./%s", file) : file);
-    else if (compile_kernel(arguments, file, build_folder, cpu_only))
-      add_word(&inputs, format("%s/%s.kernel.o", build_folder, kernel_stem(file)));
-    else exit(EXIT_FAILURE);
+    if (!is_kernel_source(file)) {
+      add_word(&inputs, *file == '@' ? format("./%s", file) : file);
+      continue;
+    }
+    if (!compile_kernel(arguments, file, build_folder, cpu_only)) exit(EXIT_FAILURE);
+    refuse_stale_headers(&arguments->files, file, build_folder);
+    add_word(&inputs, format("%s/%s.kernel.o", build_folder, kernel_stem(file)));
   }
   return inputs;
 }

@@ -16,21 +16,10 @@
 #define ENTRY_PREFIX "code-"
 enum { NAME_BYTES = 64, DEFAULT_LIMIT = 256 << 20 };
 
-static bool name_folder(char *path) {
-  static const char *const places[][2] = {
-      {"CCUDA_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/ccuda"}, {"HOME", "/.cache/ccuda"}};
-  for (size_t i = 0; i < CCU_COUNT(places); i++) {
-    const char *base = secure_getenv(places[i][0]);
-    if (base && *base)
-      return snprintf(path, PATH_MAX, "%s%s/kernels", base, places[i][1]) < PATH_MAX;
-  }
-  return false;
-}
-
 /* Entries are code that will run, so a folder that anybody else can enter is not used. Gives -1. */
 static int open_folder(void) {
   char path[PATH_MAX];
-  if (!name_folder(path)) return -1;
+  if (!ccu_system_cache_folder(path, "/kernels")) return -1;
   const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
   int folder = open(path, flags);
   if (folder < 0 && ccu_system_make_folders(path, 0700)) folder = open(path, flags);

@@ -49,7 +49,7 @@ void *ccu_system_huge_page(void) {
 }
 
 void ccu_system_prefer_huge_pages(void *memory, size_t bytes) {
-  const size_t huge = 2 << 20, skipped = -(uintptr_t)memory % huge;
+  const size_t huge = CCU_HUGE_PAGE_BYTES, skipped = -(uintptr_t)memory % huge;
   if (bytes >= skipped + huge)
     madvise((char *)memory + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
 }

@@ -1,4 +1,4 @@
-/* Paths and folders. */
+/* Files, folders and their paths. */
 #include "system/system.h"
 
 #include <dlfcn.h>
@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool ccu_system_program_path(char *path) { return realpath("/proc/self/exe", path) != NULL; }
 
@@ -24,6 +25,26 @@ bool ccu_system_path_of(const void *address, char *path) {
   if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) || !*map->l_name)
     return ccu_system_program_path(path);
   return realpath(map->l_name, path) != NULL;
+}
+
+bool ccu_system_cache_folder(char *path, const char *below) {
+  static const char *const places[][2] = {
+      {"CCUDA_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/ccuda"}, {"HOME", "/.cache/ccuda"}};
+  for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+    const char *base = secure_getenv(places[i][0]);
+    if (base && *base)
+      return snprintf(path, PATH_MAX, "%s%s%s", base, places[i][1], below) < PATH_MAX;
+  }
+  return false;
+}
+
+bool ccu_system_write(int file, const void *data, size_t size) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t written = write(file, (const char *)data + done, size - done);
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) done += (size_t)written;
+  }
+  return true;
 }
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk) {

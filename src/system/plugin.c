@@ -8,15 +8,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-bool ccu_system_write(int file, const void *data, size_t size) {
-  for (size_t done = 0; done < size;) {
-    const ssize_t written = write(file, (const char *)data + done, size - done);
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) done += (size_t)written;
-  }
-  return true;
-}
-
 /* The file stays open, because the loader would take another with its number for this one. */
 const char *ccu_plugin_open(ccu_plugin *plugin, const void *data, size_t size) {
   *plugin = (ccu_plugin){NULL, memfd_create("ccuda", MFD_CLOEXEC)};

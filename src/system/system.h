@@ -49,6 +49,9 @@ bool ccu_system_library_path(void *handle, char *path);
 /* The file that holds `address`: the program, or a shared library. `path` needs PATH_MAX bytes. */
 bool ccu_system_path_of(const void *address, char *path);
 
+/* The user's cache folder for ccuda, with `below` appended. `path` needs PATH_MAX bytes. */
+bool ccu_system_cache_folder(char *path, const char *below);
+
 /* A shared library that was loaded from memory. Each is a copy with variables of its own. */
 typedef struct ccu_plugin {
   void *handle; /* for dlsym; NULL for none */

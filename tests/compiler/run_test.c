@@ -45,6 +45,14 @@ TEST(arguments_flags_and_the_status_pass_through) {
   assert_true(file_exists("kept"));
 }
 
+TEST(a_stale_header_beside_the_host_file_is_refused) {
+  write_file("k.cu", "__global__ void k(float *out) {}\n");
+  assert_succeeds(ccuda("compile", "k.cu"));
+  assert_succeeds(run_kernel("__global__ void k(float *out) { out[0] = 1; }\n"));
+  assert_fails(run_kernel("__global__ void k(double *out) { out[0] = 1; }\n"),
+               "./k.kernel.h is from an earlier form of k.cu");
+}
+
 TEST(real_cuda_compiles_unchanged) {
   write_file(
       "common.cuh",
@@ -151,6 +159,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       workspace_test(the_first_program_runs_and_leaves_nothing_behind),
       workspace_test(arguments_flags_and_the_status_pass_through),
+      workspace_test(a_stale_header_beside_the_host_file_is_refused),
       workspace_test(real_cuda_compiles_unchanged),
       workspace_test(spellings_that_c_lacks_keep_their_meaning),
       workspace_test(crlf_a_byte_order_mark_and_odd_paths_just_work),

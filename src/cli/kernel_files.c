@@ -1,0 +1,52 @@
+/* The names of kernel files, and of the headers that they make. */
+#include "cli/cli.h"
+
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool is_kernel_source(const char *path) {
+  return ends_with(path, ".kernel.c") || ends_with(path, ".cu");
+}
+
+const char *kernel_stem(const char *path) {
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  return format("%.*s", (int)(strlen(name) - strlen(ends_with(name, ".cu") ? ".cu" : ".kernel.c")),
+                name);
+}
+
+void require_distinct_stems(const word_list *files) {
+  for (size_t i = 0; i < files->count; i++)
+    for (size_t j = 0; j < i && is_kernel_source(files->items[i]); j++)
+      if (is_kernel_source(files->items[j]) &&
+          strcmp(kernel_stem(files->items[i]), kernel_stem(files->items[j])) == 0)
+        die(EXIT_USAGE, "%s and %s would both make %s.kernel.h; rename one", files->items[j],
+            files->items[i], kernel_stem(files->items[i]));
+}
+
+/* What a generated header declares, or NULL if the file is no such header. */
+static const char *declarations_in(const char *path) {
+  FILE *file = fopen(path, "re");
+  if (!file) return NULL;
+  char *text = NULL;
+  const bool was_read = getdelim(&text, &(size_t){0}, '\0', file) > 0;
+  const char *declarations = was_read ? strstr(format("%s", text), "\nCCU_BEGIN_DECLS\n") : NULL;
+  free(text);
+  fclose(file);
+  return declarations;
+}
+
+/* A compiler looks beside the including file first, and the linker would not notice. */
+void refuse_stale_headers(const word_list *files, const char *source, const char *folder) {
+  const char *header = format("%s.kernel.h", kernel_stem(source));
+  const char *fresh = declarations_in(format("%s/%s", folder, header));
+  for (size_t i = 0; i < files->count && fresh; i++) {
+    if (is_kernel_source(files->items[i])) continue;
+    const char *path = format("%s/%s", dirname(format("%s", files->items[i])), header);
+    const char *found = declarations_in(path);
+    if (found && strcmp(found, fresh) != 0)
+      die(EXIT_FAILURE, "%s is from an earlier form of %s; remove it, or run ccuda compile again",
+          path, source);
+  }
+}
