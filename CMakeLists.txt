@@ -20,6 +20,9 @@ include(cmake/ccudaKernels.cmake)
 
 add_subdirectory(src)
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Packages.cmake)
+endif()
 
 if(CCUDA_BUILD_TESTS)
   enable_testing()

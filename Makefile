@@ -1,12 +1,13 @@
-# The two commands for a fresh machine. Everything else is plain CMake.
+# Short commands for a fresh machine, which install what they need. All else is plain CMake.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 FILE ?= README.md
 # Through the environment, so that no character in the name means anything to make or the shell.
 override export DEMO_FILE := $(value FILE)
 unexport FILE
 
-.PHONY: all demo example test bench lint format clean configure
+.PHONY: all demo example test product install package bench lint format clean configure
 
 all: configure
 	cmake --build $(BUILD)
@@ -31,10 +32,20 @@ example:
 	@cmake --build $(BUILD) --target $(NAME)
 	@$(BUILD)/example/$(NAME) $(ARGS)
 
-# MPI for the tests of several processes, and the debugger that a test drives.
-test: PACKAGES = $(LIBRARIES) libopenmpi-dev openmpi-bin gdb
+# MPI for the tests of several processes, and the tools that tests drive.
+test: PACKAGES = $(LIBRARIES) libopenmpi-dev openmpi-bin gdb git file
 test: all
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
+
+product: configure
+	cmake --build $(BUILD) --target ccuda ccuda_static ccuda_cli
+
+install: product
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package: PACKAGES = dpkg-dev file
+package: product
+	cd $(BUILD) && cpack
 
 bench: CMAKE_FLAGS += -DCCUDA_BUILD_BENCHMARKS=ON
 bench: PACKAGES = pocl-opencl-icd ocl-icd-opencl-dev

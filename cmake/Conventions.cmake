@@ -1,7 +1,9 @@
 # How ccuda builds its own code.
 
 set(CMAKE_C_STANDARD 11)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 find_package(Threads REQUIRED)
 
 if(CCUDA_SANITIZE)
@@ -17,6 +19,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_INCLUDEDIR})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/ccuda
      ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_INCLUDEDIR}/ccuda SYMBOLIC)
+
+set(kernel_warnings -Wall -Wextra $<$<BOOL:${CCUDA_WERROR}>:-Werror>)
 
 function(ccuda_use_strict_warnings target)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
@@ -38,7 +42,6 @@ function(ccuda_add_program name folder)
   target_link_libraries(${name} PRIVATE ccuda::ccuda)
   ccuda_use_strict_warnings(${name})
   if(kernels)
-    ccuda_add_kernels(${name} ${kernels} ARCH ${arg_ARCH}
-                      OPTIONS -Wall -Wextra $<$<BOOL:${CCUDA_WERROR}>:-Werror> ${arg_OPTIONS})
+    ccuda_add_kernels(${name} ${kernels} ARCH ${arg_ARCH} OPTIONS ${kernel_warnings} ${arg_OPTIONS})
   endif()
 endfunction()

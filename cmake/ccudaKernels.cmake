@@ -1,19 +1,24 @@
-# ccuda_add_kernels(TARGET FILES... [CHECK] [ARCH sm_80 sm_90a ...] [OPTIONS -O2 ...])
+# ccuda_add_kernels(TARGET FILES... [CHECK] [STATIC] [ARCH sm_80 sm_90a ...] [OPTIONS -O2 ...])
 #
 # Compiles kernel files, links them into TARGET and lets it include their headers. The kernels get
 # TARGET's include directories and definitions, and -g in a Debug build. ARCH defaults to the
 # variable CCUDA_ARCH, or to sm_80. Call it in the directory that creates TARGET. CHECK, or the
-# variable CCUDA_CHECK, builds them for the checker.
+# variable CCUDA_CHECK, builds them for the checker. STATIC links the static library.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
 function(ccuda_add_kernels target)
+  set(library ccuda::ccuda)
+  if("STATIC" IN_LIST ARGN)
+    set(library ccuda::static)
+    list(REMOVE_ITEM ARGN STATIC)
+  endif()
   ccuda_compile_kernels(${target} objects ${ARGN})
   target_sources(${target} PRIVATE ${objects})
   # Unlike target_link_libraries, this does not fix which of its two signatures the caller may use.
-  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ccuda::ccuda)
-  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ccuda::ccuda)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${library})
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${library})
 endfunction()
 
 # The same, but it leaves linking to the caller and lists the objects in a variable.
@@ -60,6 +65,26 @@ function(ccuda_compile_kernels target objects_variable)
   endforeach()
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
   set(${objects_variable} ${objects} PARENT_SCOPE)
+  if(CMAKE_EXPORT_COMPILE_COMMANDS AND CMAKE_C_COMPILER_LOADED)
+    ccuda_export_kernel_commands(${target} "${arg_UNPARSED_ARGUMENTS}" "${arg_OPTIONS}")
+  endif()
+endfunction()
+
+# Puts the files in compile_commands.json, for clangd, by way of a target that is never built.
+function(ccuda_export_kernel_commands target files options)
+  set(editor ${target}.editor)
+  if(NOT TARGET ${editor})
+    add_library(${editor} OBJECT EXCLUDE_FROM_ALL)
+    set_property(TARGET ${editor} PROPERTY C_STANDARD)
+    target_include_directories(${editor} PRIVATE "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+    target_compile_definitions(${editor} PRIVATE "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
+    target_compile_options(${editor} PRIVATE -std=gnu23
+      "--config=$<TARGET_PROPERTY:ccuda::ccuda,INTERFACE_INCLUDE_DIRECTORIES>/ccuda/kernel/editor.cfg")
+  endif()
+  list(FILTER options INCLUDE REGEX "^-[IDU].")
+  target_compile_options(${editor} PRIVATE ${options})
+  target_sources(${editor} PRIVATE ${files})
+  set_source_files_properties(${files} PROPERTIES LANGUAGE C)
 endfunction()
 
 cmake_policy(POP)

@@ -18,30 +18,19 @@ set_source_files_properties(${launch_path} PROPERTIES UNITY_GROUP launch_path)
 set_target_properties(ccuda_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(ccuda_runtime PRIVATE -fno-plt)
 ccuda_add_objects(ccuda_compiler compiler compiler/check compiler/vector)
-set(parts ccuda_runtime ccuda_compiler)
 
 # The tuned kernels and their host calls. Each file finds its own NAME.kernel.h.
-file(GLOB ops_kernels CONFIGURE_DEPENDS ops/*.kernel.c)
-set(kernel_objects)
-if(ops_kernels)
-  ccuda_add_objects(ccuda_ops ops)
-  list(APPEND parts ccuda_ops)
-  ccuda_compile_kernels(ccuda_ops kernel_objects ${ops_kernels} ARCH sm_80 sm_90a
-                        OPTIONS -O3 -Wall -Wextra $<$<BOOL:${CCUDA_WERROR}>:-Werror>)
-endif()
+ccuda_add_objects(ccuda_ops ops)
+file(GLOB kernels CONFIGURE_DEPENDS ops/*.kernel.c)
+ccuda_compile_kernels(ccuda_ops ops_objects ${kernels} ARCH sm_80 sm_90a OPTIONS -O3 ${kernel_warnings})
 
 # The math libraries. Their few kernels are plain, so one old target serves every GPU.
 set(math_folders math blas solver sparse fft rand comm dnn)
 ccuda_add_objects(ccuda_math ${math_folders})
 target_compile_options(ccuda_math PRIVATE -fno-plt)
-list(APPEND parts ccuda_math)
 list(TRANSFORM math_folders APPEND "/*.kernel.c" OUTPUT_VARIABLE patterns)
-file(GLOB math_kernels CONFIGURE_DEPENDS ${patterns})
-if(math_kernels)
-  ccuda_compile_kernels(ccuda_math objects ${math_kernels} ARCH sm_60
-                        OPTIONS -O2 -Wall -Wextra $<$<BOOL:${CCUDA_WERROR}>:-Werror>)
-  list(APPEND kernel_objects ${objects})
-endif()
+file(GLOB kernels CONFIGURE_DEPENDS ${patterns})
+ccuda_compile_kernels(ccuda_math math_objects ${kernels} ARCH sm_60 OPTIONS -O2 ${kernel_warnings})
 
 # ASan and TSan lose track of the stack when fibers switch, and abandoned fibers leave its shadow
 # poisoned. UBSan still covers these.
@@ -50,9 +39,10 @@ set_source_files_properties(cpu/scheduler.c cpu/collectives.c cpu/fiber.c cpu/cl
                             cpu/mbarrier.c cpu/tma.c cpu/wgmma.c system/stack.c ${checker}
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
 
+set(parts ccuda_runtime ccuda_compiler ccuda_ops ccuda_math)
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
-add_library(ccuda SHARED ${parts} ${kernel_objects})
-add_library(ccuda_static STATIC ${parts} ${kernel_objects})
+add_library(ccuda SHARED ${parts} ${ops_objects} ${math_objects})
+add_library(ccuda_static STATIC ${parts} ${ops_objects} ${math_objects})
 add_library(ccuda::ccuda ALIAS ccuda)
 add_library(ccuda::static ALIAS ccuda_static)
 set_target_properties(ccuda PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
@@ -63,10 +53,8 @@ target_link_options(ccuda PRIVATE LINKER:-z,nodelete)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: ccu_graph_launch; ccu_module_launch; local: ccu_*_launch; };\n")
 target_link_options(ccuda PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 foreach(library ccuda ccuda_static)
-  if(ops_kernels) # so that only one target runs the commands that make the kernels' objects
-    add_dependencies(${library} ccuda_ops)
-  endif()
-  add_dependencies(${library} ccuda_math)
+  # So that only one target runs the commands that make each kernel's object.
+  add_dependencies(${library} ccuda_ops ccuda_math)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   # libm is for the CPU form of kernels.

@@ -80,7 +80,7 @@ static void take_fragment(const code_block *block, const char *page) {
 static void replay(char *session) {
   for (char *line; (line = strsep(&session, "\n")) && session;) {
     if (!starts_with(line, "$ ")) assert_holds(output, line);
-    else check_exit(run("sh", "-c", line + 2), !starts_with(session, "ccuda:"), line, 1);
+    else check_exit(shell(line + 2), !starts_with(session, "ccuda:"), line, 1);
   }
 }
 

@@ -1,55 +1,53 @@
-/* An installation that has been moved, used as a project outside the checkout would use it. */
-#include "support/workspace.h"
-
-#define SAXPY_FOLDER SOURCE_FOLDER "/examples/saxpy"
-
-static void install_and_move(void) {
-  assert_succeeds(run("cmake", "--install", BUILD_FOLDER, "--prefix", "first place"));
-  assert_succeeds(run("mv", "first place", "moved"));
-  assert_succeeds(run("cp", "-r", SOURCE_FOLDER "/tests/packaging/consumer", "my project"));
-  assert_succeeds(run("cp", SAXPY_FOLDER "/main.c", SAXPY_FOLDER "/saxpy.kernel.c", "my project"));
-}
+/* An installation that has been moved, used by projects outside the checkout. */
+#include "project.h"
 
 TEST(the_command_finds_its_own_files_even_through_a_link) {
   install_and_move();
-  assert_succeeds(run("ln", "-s", "moved/bin/ccuda", "link"));
-  assert_succeeds(run("./link", "run", "my project/main.c", "my project/saxpy.kernel.c"));
-  assert_string_equal(output, "1 4 301\n");
+  enter_project("make");
+  assert_builds("ln -s ../moved/bin/ccuda link; ./link run -o kept main.c saxpy.kernel.c",
+                "./kept");
 }
 
-TEST(cmake_finds_it_and_rebuilds_a_kernel_when_its_header_changes) {
+TEST(a_makefile_finds_it_by_pkg_config_and_follows_a_kernels_headers) {
   install_and_move();
-  write_file("my project/factor.h", "#define FACTOR 1\n");
-  write_file("my project/saxpy.kernel.c",
-             "#include \"factor.h\"\n__global__ void saxpy(size_t n, float a, const float *x, "
-             "float *y) {\n"
-             "  ccu_grid_stride(i, n) y[i] += FACTOR * a * x[i];\n}\n");
-  assert_succeeds(run("sh", "-c",
-                      "cmake -S 'my project' -B out -G Ninja -DCMAKE_PREFIX_PATH=\"$PWD/moved\" && "
-                      "cmake --build out"));
-  assert_succeeds(run("out/first"));
-  assert_string_equal(output, "1 4 301\n");
-  write_file("my project/factor.h", "#define FACTOR 2\n");
+  enter_project("make");
+  assert_follows_headers("make -j2", "./main");
+  assert_succeeds(run("make", "--question"));
+  assert_succeeds(shell("cc -o static main.o saxpy.kernel.o -l:libccuda.a -lm "
+                        "$(pkg-config --libs-only-L ccuda); rm -r ../moved; ./static"));
+}
+
+TEST(cmake_finds_it_and_follows_a_kernels_headers) {
+  install_and_move();
+  enter_project("find_package");
+  assert_succeeds(run("cmake", "-B", "out", "-G", "Ninja"));
+  assert_follows_headers("cmake --build out", "out/main");
   assert_succeeds(run("cmake", "--build", "out"));
-  assert_succeeds(run("out/first"));
-  assert_string_equal(output, "1 7 601\n");
+  assert_holds(output, "no work to do");
 }
 
-TEST(pkg_config_finds_it) {
+TEST(so_do_cmakes_makefiles_and_a_static_program_needs_no_installation) {
   install_and_move();
-  assert_succeeds(run("sh", "-ec",
-                      "export PKG_CONFIG_PATH=$(dirname \"$(find \"$PWD/moved\" -name "
-                      "ccuda.pc)\"); cd 'my project'\n"
-                      "$(pkg-config --variable=ccuda ccuda) compile saxpy.kernel.c\n"
-                      "cc main.c saxpy.kernel.o $(pkg-config --cflags --libs ccuda); ./a.out"));
-  assert_string_equal(output, "1 4 301\n");
+  enter_project("find_package");
+  assert_succeeds(run("cmake", "-B", "out", "-G", "Unix Makefiles"));
+  assert_follows_headers("cmake --build out --target static_main", "out/static_main");
+  assert_succeeds(shell("rm -r ../moved; out/static_main"));
+}
+
+TEST(the_host_can_be_cxx) {
+  install_and_move();
+  enter_project("cxx");
+  assert_builds("cmake -B out -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON; cmake --build out",
+                "out/main");
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       workspace_test(the_command_finds_its_own_files_even_through_a_link),
-      workspace_test(cmake_finds_it_and_rebuilds_a_kernel_when_its_header_changes),
-      workspace_test(pkg_config_finds_it),
+      workspace_test(a_makefile_finds_it_by_pkg_config_and_follows_a_kernels_headers),
+      workspace_test(cmake_finds_it_and_follows_a_kernels_headers),
+      workspace_test(so_do_cmakes_makefiles_and_a_static_program_needs_no_installation),
+      workspace_test(the_host_can_be_cxx),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

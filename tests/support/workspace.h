@@ -23,6 +23,7 @@ extern const char *output;
 /* Runs a program with no shell, and gives its exit status. */
 #define run(...) run_program((const char *[]){__VA_ARGS__, NULL})
 #define ccuda(...) run(CCUDA_COMMAND, __VA_ARGS__)
+#define shell(script) run("bash", "-e", "-o", "pipefail", "-c", script)
 int run_program(const char *const *argv);
 
 #define assert_succeeds(status) check_exit(status, true, __FILE__, __LINE__)
