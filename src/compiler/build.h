@@ -41,6 +41,7 @@ struct ccu_build {
   ccu_text log;
   ccu_text unfolded;         /* clang's complaints about sizes that C++ takes for constants */
   ccu_text untagged;         /* and about names that may be tags */
+  ccu_text unlooped;         /* and about a #pragma unroll before no loop */
   bool needs_whole_language; /* a run with only its basics has failed */
   ccu_strings inputs;
   struct ccu_tokens *sources; /* the user's files among the inputs */

@@ -117,7 +117,7 @@ ccu_compilation *ccu_compile(const ccu_compile_options *options) {
   ccu_build *build = calloc(1, sizeof *build);
   if (!build) return NULL;
   build->options = options;
-  build->log.build = build->unfolded.build = build->untagged.build = build;
+  build->log.build = build->unfolded.build = build->untagged.build = build->unlooped.build = build;
   build->result.succeeded = compile_or_fail(build);
   if (!build->result.log) build->result.log = ccu_text_string(&build->log);
   if (build->background_clang) ccu_system_wait(build->background_clang);

@@ -82,6 +82,21 @@ static void read_kernel(const ccu_ir *ir, const ccu_symbol *symbol, ccu_kernel *
                    kernel->name, bounds[0], bounds[1], MAX_BLOCK_THREADS);
 }
 
+/* PTX must define a variable before another's initializer names it. The variables on the way here
+ * are marked, and those that are done are reached. */
+static void refuse_cycles(const ccu_ir *ir, ccu_symbol *variable) {
+  if (variable->is_function || variable->reached) return;
+  if (variable->marked)
+    ccu_build_fail(ir->build, ccu_line_location(ir, variable->line),
+                   "the initializer of '%s' leads back to its own address, which the GPU cannot "
+                   "load; set that pointer in a kernel",
+                   variable->name);
+  variable->marked = true;
+  const char *at = ir->lines[variable->line] + 1;
+  for (ccu_symbol *other; (other = ccu_ir_next_mention(ir, &at)); at++) refuse_cycles(ir, other);
+  variable->reached = true;
+}
+
 static void read_variables(const ccu_ir *ir, ccu_interface *interface) {
   size_t constant_bytes = 0;
   CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
@@ -111,6 +126,7 @@ ccu_interface ccu_interface_read(ccu_ir *ir) {
     if (symbol->is_function && symbol->is_defined && ccu_symbol_has(ir, symbol, " ptx_kernel "))
       read_kernel(ir, symbol, CCU_APPEND(ir->build, interface.kernels, interface.kernel_count));
   }
+  CCU_EACH (symbol, ir->symbols, ir->symbol_count) refuse_cycles(ir, symbol);
   read_variables(ir, &interface);
   CCU_EACH (kernel, interface.kernels, interface.kernel_count)
     ccu_kernel_survey(ir, &interface, kernel);

@@ -12,6 +12,7 @@ void ccu_collect_complaints(ccu_build *build, const char *messages) {
     ccu_text_add(&build->unfolded, messages);
   if (strstr(messages, NEEDS_TAG) || strstr(messages, UNDECLARED))
     ccu_text_add(&build->untagged, messages);
+  if (strstr(messages, "loop to follow '#pragma unroll'")) ccu_text_add(&build->unlooped, messages);
 }
 
 static void fold_brackets(ccu_token *open) {
@@ -24,9 +25,13 @@ static void fold_brackets(ccu_token *open) {
   close->replacement = is_square ? ")]" : "))";
 }
 
+static ccu_token *last_on_line(ccu_token *token) {
+  while (!token[1].starts_line) token++;
+  return token;
+}
+
 static void fold_rest_of_line(ccu_build *build, ccu_token *keyword) {
-  ccu_token *last = keyword;
-  while (!last[1].starts_line) last++;
+  ccu_token *last = last_on_line(keyword);
   if (last == keyword) return;
   keyword->replacement = "unroll CCU_FOLD(";
   last->replacement = ccu_format(build, "%.*s)", (int)last->length, last->text);
@@ -45,6 +50,17 @@ static void repair_constant(ccu_build *build, ccu_token *token, const char *comp
   /* C's constexpr takes no function, no const variable, and no value that its type rounds. */
   if (ccu_token_is(token, "constexpr") && ccu_token_is_mentioned(build, token, complaints))
     token->replacement = "const";
+}
+
+/* nvcc only warns. clang's complaint is at the statement that follows. */
+static void warn_of_stray_unroll(ccu_build *build, ccu_token *token, const char *complaints) {
+  if (!ccu_token_is(token, "pragma") || !ccu_token_is(token + 1, "unroll")) return;
+  ccu_token *statement = last_on_line(token) + 1;
+  if (ccu_token_is_one_of(statement, " for while do ") ||
+      !ccu_token_is_mentioned(build, statement, complaints))
+    return;
+  token[1].replacement = "GCC warning \"#pragma unroll is ignored, since no loop follows it\"";
+  for (token += 2; token < statement; token++) token->replacement = "";
 }
 
 static bool complains_of(ccu_build *build, const char *complaints, const char *kind,
@@ -71,6 +87,7 @@ static void name_type_after_tag(ccu_build *build, ccu_token *start, const char *
 void ccu_repair(ccu_build *build, ccu_tokens *tokens) {
   CCU_EACH (token, tokens->items, tokens->count) {
     if (build->unfolded.length) repair_constant(build, token, build->unfolded.data);
+    if (build->unlooped.length) warn_of_stray_unroll(build, token, build->unlooped.data);
     if (build->untagged.length &&
         (token == tokens->items || ccu_token_is_one_of(token - 1, " ; { } ") ||
          (token->starts_line && !ccu_token_is(token - 1, "typedef"))))

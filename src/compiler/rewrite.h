@@ -18,7 +18,8 @@ void ccu_rewrite_inline_ptx(ccu_tokens *tokens);
 void ccu_rewrite_pointer_casts(ccu_tokens *tokens);
 
 /* repair.c: what C++ allows and C does not, rewritten only where clang has complained of it, so
- * that valid C never changes: a `const int` as a constant, and a tag as a type's name. */
+ * that valid C never changes: a `const int` as a constant, a tag as a type's name, and a
+ * #pragma unroll before no loop. */
 void ccu_collect_complaints(ccu_build *build, const char *messages);
 void ccu_repair(ccu_build *build, ccu_tokens *tokens);
 

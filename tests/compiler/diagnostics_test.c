@@ -36,6 +36,8 @@ static const struct {
     {"__global__ void k(int *x) {\n  int a[1 << 18];\n}\n", "x.cu:2:", "'a' has 1048576 bytes"},
     {"__constant__ int2 c[4];\n__global__ void k(int i) {\n  c[i].y += i;\n}\n",
      "x.cu:3:", "'c' is __constant__, so only the host can write it"},
+    {"\n__device__ void *self = &self;\n", "x.cu:2:", "'self' leads back to its own address"},
+    {"extern __device__ void *b;\n__device__ void *a = &b, *b = &a;\n", "x.cu:2:", "leads back"},
     {"\n__global__ void __maxnreg__(0) k(void) {}\n", "x.cu:2:", "must be positive"},
     {"__global__ void k(int n,\n  long double x) {}\n",
      "x.cu:2:", "'x' of the kernel 'k' cannot cross to the device: long double"},
@@ -102,6 +104,14 @@ TEST(an_operand_that_inline_ptx_cannot_take_gets_no_stack_dump) {
   assert_null(strstr(output, "Stack dump"));
 }
 
+TEST(an_unroll_before_no_loop_is_only_a_warning) {
+  write_file("x.cu", "__global__ void k(int *x) {\n#pragma unroll 4\n  if (*x)\n#pragma unroll\n"
+                     "    for (int i = 0; i < 4; i++) x[i] = i;\n}\n");
+  assert_succeeds(ccuda("compile", "x.cu"));
+  assert_holds(output, "x.cu:2:", "warning: #pragma unroll is ignored");
+  assert_null(strstr(output, "x.cu:4:"));
+}
+
 TEST(utf16_is_refused) {
   FILE *file = fopen("x.cu", "w");
   assert_true(file && fwrite("\xff\xfei\0n\0t\0", 1, 8, file) == 8 && fclose(file) == 0);
@@ -114,6 +124,7 @@ int main(void) {
       workspace_test(an_error_in_a_rewritten_header_keeps_its_name_and_line),
       workspace_test(the_interface_must_not_depend_on_the_target),
       workspace_test(an_operand_that_inline_ptx_cannot_take_gets_no_stack_dump),
+      workspace_test(an_unroll_before_no_loop_is_only_a_warning),
       workspace_test(utf16_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
