@@ -30,6 +30,8 @@ endfunction()
 ccuda_add_driver_test(driver)
 ccuda_add_driver_test(session)
 ccuda_add_driver_test(injection whole_program.c driver.kernel.c)
+ccuda_add_driver_test(compile_injection replay.c)
+target_link_options(compile_injection_test PRIVATE LINKER:--wrap=ccu_system_start,--wrap=ccu_system_wait)
 ccuda_add_driver_test(old_driver driver.kernel.c)
 target_link_options(old_driver_test PRIVATE LINKER:--wrap=dlsym)
 

@@ -90,29 +90,6 @@ TEST(each_host_allocation_fails_on_the_cpu) {
   fail_each_allocation(CCU_BACKEND_CPU, true);
 }
 
-static size_t compile_with_failure_at(size_t at, bool no_cache) {
-  ccu_code code;
-  reset(true);
-  heap.fail_at = at;
-  heap.stays_full = false;
-  if (ccu_code_compile(&code,
-                       &(ccu_source){.text = "__global__ void k(void) {}", .no_cache = no_cache}))
-    assert_holds(ccu_last_error()->message, "out of memory");
-  else assert_holds(code.ptx, ".entry k");
-  ccu_code_free(&code);
-  assert_int_equal(heap.live, heap_at_rest);
-  return heap.attempts;
-}
-
-/* There are a thousand, and the later half each cost a run of clang, so this takes a sample. */
-TEST(allocations_fail_while_c_is_compiled) {
-  const size_t cold = compile_with_failure_at(0, true);
-  compile_with_failure_at(0, false);
-  const size_t cached = compile_with_failure_at(0, false);
-  for (size_t at = 1; at <= cached; at += 1 + random_below(8)) compile_with_failure_at(at, false);
-  for (int i = 0; i < 3; i++) compile_with_failure_at(cached + random_below(cold - cached), true);
-}
-
 /* Releasing has nobody to tell, and where an event fails the host waits instead. */
 static bool may_go_unreported(const char *call) {
   static const char *const parts[] = {"Destroy",    "Free",       "Release",       "Unload",
@@ -159,7 +136,6 @@ int main(void) {
       cmocka_unit_test(every_call_leaves_the_threads_context_and_avoids_the_null_stream),
       cmocka_unit_test(each_host_allocation_fails_on_the_gpu),
       cmocka_unit_test(each_host_allocation_fails_on_the_cpu),
-      cmocka_unit_test(allocations_fail_while_c_is_compiled),
       cmocka_unit_test(each_driver_call_fails),
       cmocka_unit_test(each_driver_call_fails_on_a_gpu_without_pools),
       cmocka_unit_test(the_device_is_lost_at_each_driver_call_and_all_is_still_released),
