@@ -1,0 +1,1 @@
+enum { TILE = 16 }; /* a block has TILE x TILE threads */
