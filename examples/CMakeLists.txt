@@ -70,5 +70,6 @@ ccuda_add_example(nbody CHECKED_WITH 20)
 ccuda_add_example(option_pricing CHECKED_WITH 20000)
 
 if(CCUDA_BUILD_TESTS)
+  ccuda_test_example(example_debugging_assert debugging "examples;device" assert)
   set_tests_properties(example_saxpy PROPERTIES PASS_REGULAR_EXPRESSION "^1 4 301\n$")
 endif()

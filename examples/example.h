@@ -17,7 +17,7 @@ __attribute__((noreturn, format(printf, 1, 2))) static inline void fail(const ch
   vfprintf(stderr, format, arguments);
   va_end(arguments);
   fputc('\n', stderr);
-  _Exit(EXIT_FAILURE);
+  exit(EXIT_FAILURE);
 }
 
 /* Takes a status, or several calls joined by ||. */
@@ -40,7 +40,7 @@ static inline ccu_device_info info_of(ccu_device device) {
 }
 
 static inline void *zeroed(size_t count, size_t size) {
-  void *memory = calloc(count ? count : 1, size);
+  void *memory = calloc(count, size);
   if (!memory) fail("there is no room for %zu elements of %zu bytes", count, size);
   return memory;
 }
@@ -103,6 +103,7 @@ static inline void expect_slice(const char *what, ccu_stream stream, ccu_slice_f
   float *got = zeroed(slice.len, sizeof *got);
   must(ccu_download(stream, got, slice, slice.len));
   size_t i = 0;
+  /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it cannot know a slice's length. */
   while (i < slice.len && is_near(got[i], want[i], tolerance)) i++;
   expect(what, i == slice.len);
   if (i < slice.len) printf("       element %zu is %g, not %g\n", i, got[i], want[i]);

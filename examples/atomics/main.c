@@ -22,7 +22,7 @@ static void summarize(ccu_stream stream, ccu_slice_i32 x, const int *values) {
     if (values[i] > want.most) want.most = values[i];
     if (values[i] % 2) want.product *= (unsigned)values[i];
     want.any_bits |= values[i];
-    want.bins[values[i] / BIN_WIDTH]++;
+    for (int bin = 0; bin < BINS; bin++) want.bins[bin] += values[i] / BIN_WIDTH == bin;
   }
   expect("minimum, maximum and or",
          got.least == want.least && got.most == want.most && got.any_bits == want.any_bits);

@@ -102,7 +102,8 @@ static void solve(ccu_stream stream, const solver *s) {
   struct state state = {0};
   while (state.outcome == RUNNING) {
     if (state.iterations >= limit)
-      fail("no solution after %llu iterations: the matrix is nearly singular", state.iterations);
+      fail("no solution after %llu iterations: the matrix is too ill-conditioned",
+           state.iterations);
     must(ccu_graph_launch(stream, graph) || ccu_download(stream, &state, s->state, 1));
     char text[60];
     snprintf(text, sizeof text, "residual %.1e, at iteration", sqrt(state.rz / state.first_rz));

@@ -39,10 +39,12 @@ void free_triplets(triplets *a) { free(a->rows), free(a->columns), free(a->value
 /* Splits the next line that is not blank into words. Gives false at the end of the file. */
 static bool next_line(reader *in) {
   for (in->word_count = 0; !in->word_count;) {
-    const ssize_t length = getline(&in->line, &in->room, in->file);
+    char *text = in->line;
+    size_t room = in->room;
+    const ssize_t length = getline(&text, &room, in->file);
+    in->line = text, in->room = room;
     if (length < 0 && !feof(in->file)) fail("cannot read %s: %s", in->path, strerror(errno));
     if (length < 0) return false;
-    char *text = in->line;
     if (++in->number == 1 && !strncmp(text, "\xef\xbb\xbf", 3)) text += 3;
     if (memchr(in->line, 0, (size_t)length))
       REFUSE(in, "this is not plain text; unpack it if it is compressed, or save it as UTF-8");

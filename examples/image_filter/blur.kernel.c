@@ -1,24 +1,24 @@
-/* A plane is one channel of the picture as floats, with a margin of `radius` all round. `size` is
- * the picture's width and height. */
+/* A plane is one channel of the picture as floats, with a margin of at least `radius` all round.
+ * `size` is the picture's width and height. */
 #include <ccuda/complex.h>
 
 enum { ALPHA = 3 };
 
 /* The margin repeats the edge. Colours are weighted by alpha, so that hidden ones do not bleed. */
-__global__ void extract(int2 size, int radius, int channel, const uchar4 *pixels, float *plane) {
-  const size_t pitch = size.x + 2 * radius;
-  ccu_grid_stride (i, pitch * (size.y + 2 * radius)) {
+__global__ void extract(int2 size, int radius, size_t pitch, int channel, const uchar4 *pixels,
+                        ccu_span_f32 plane) {
+  ccu_grid_stride (i, plane.len) {
     const int x = min(max((int)(i % pitch) - radius, 0), size.x - 1),
               y = min(max((int)(i / pitch) - radius, 0), size.y - 1);
     const unsigned char *pixel = &pixels[y * size.x + x].x;
-    plane[i] = channel == ALPHA ? pixel[ALPHA] : pixel[channel] * pixel[ALPHA] / 255.0f;
+    plane.data[i] = channel == ALPHA ? pixel[ALPHA] : pixel[channel] * pixel[ALPHA] / 255.0f;
   }
 }
 
 /* For `count` pixels from `first`. `taps` is a square of 2 * radius + 1. */
-__global__ void convolve(int2 size, int radius, size_t first, size_t count, const float *taps,
-                         const float *plane, float *blurred) {
-  const size_t pitch = size.x + 2 * radius, side = 2 * radius + 1;
+__global__ void convolve(int2 size, int radius, size_t pitch, size_t first, size_t count,
+                         const float *taps, const float *plane, float *blurred) {
+  const size_t side = 2 * radius + 1;
   ccu_grid_stride (j, count) {
     const size_t i = first + j;
     const float *corner = plane + i / size.x * pitch + i % size.x;

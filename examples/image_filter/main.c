@@ -48,15 +48,26 @@ static ccu_slice_f32 make_taps(ccu_stream stream, int radius) {
   return slice;
 }
 
+/* Transforms are fastest at lengths that have only small factors. */
+static size_t smooth_length(size_t least) {
+  for (size_t length = least;; length++) {
+    size_t rest = length;
+    for (size_t factor = 2; factor <= 7; factor++)
+      while (rest % factor == 0) rest /= factor;
+    if (rest == 1) return length;
+  }
+}
+
 static filter make_filter(ccu_device device, picture p, size_t radius) {
   filter f = {ccu_device_stream(device),
               {p.width, p.height},
               (int)radius,
               (size_t)p.width,
               (size_t)p.height};
-  f.pixels = f.width * f.height, f.pitch = f.width + 2 * radius;
+  f.pixels = f.width * f.height, f.pitch = smooth_length(f.width + 2 * radius);
   f.taps = make_taps(f.stream, f.radius);
-  const size_t rows = f.height + 2 * radius, side = 2 * radius + 1, bins = rows * (f.pitch / 2 + 1);
+  const size_t rows = smooth_length(f.height + 2 * radius), side = 2 * radius + 1,
+               bins = rows * (f.pitch / 2 + 1);
   must(ccu_fft_create(f.stream, &f.plan, &(ccu_fft_desc){CCU_FFT_F32, {rows, f.pitch}}) ||
        ccu_alloc(f.stream, &f.plane, rows * f.pitch) || ccu_alloc(f.stream, &f.spectrum, bins) ||
        ccu_alloc(f.stream, &f.taps_spectrum, bins) ||
@@ -68,14 +79,14 @@ static filter make_filter(ccu_device device, picture p, size_t radius) {
 }
 
 /* Its time grows with the disc's area, so it goes in parts and shows progress. */
-static void blur_directly(const filter *f, ccu_slice_f32 blurred, size_t channels_done) {
+static void blur_directly(const filter *f, ccu_slice_f32 blurred, const char *channel) {
   const size_t part = TAPS_PER_LAUNCH / f->taps.len;
   for (size_t first = 0; first < f->pixels; first += part) {
     const size_t count = f->pixels - first < part ? f->pixels - first : part;
     if (first) must(ccu_stream_sync(f->stream));
-    progress("value", channels_done * f->pixels + first, CHANNELS * f->pixels);
-    must(convolve_launch(f->stream, ccu_launch_for(count), f->size, f->radius, first, count,
-                         f->taps, f->plane, blurred));
+    progress(channel, first, f->pixels);
+    must(convolve_launch(f->stream, ccu_launch_for(count), f->size, f->radius, f->pitch, first,
+                         count, f->taps, f->plane, blurred));
   }
 }
 
@@ -88,19 +99,18 @@ static void blur_by_fft(const filter *f) {
        ccu_fft_inverse(f->stream, f->plan, f->plane, f->spectrum));
 }
 
-static void blur_both_ways(filter *f, ccu_slice_f32 blurred, size_t channels_done) {
+static void blur_both_ways(filter *f, ccu_slice_f32 blurred, const char *channel) {
   must(ccu_event_record(f->stream, f->start));
-  blur_directly(f, blurred, channels_done);
+  blur_directly(f, blurred, channel);
   must(ccu_event_record(f->stream, f->middle));
   blur_by_fft(f);
-  double direct, fft;
-  must(ccu_event_record(f->stream, f->end) || ccu_event_elapsed(f->start, f->middle, &direct) ||
-       ccu_event_elapsed(f->middle, f->end, &fft));
-  f->direct_milliseconds = direct, f->fft_milliseconds = fft;
+  must(ccu_event_record(f->stream, f->end) ||
+       ccu_event_elapsed(f->start, f->middle, &f->direct_milliseconds) ||
+       ccu_event_elapsed(f->middle, f->end, &f->fft_milliseconds));
 }
 
 static void blur(filter *f, uchar4 *pixels) {
-  const char *names[CHANNELS] = {"red", "green", "blue", "alpha"};
+  const char *names[CHANNELS] = {"red pixels", "green pixels", "blue pixels", "alpha pixels"};
   const ccu_stream stream = f->stream;
   float *by_fft = zeroed(f->pixels, sizeof *by_fft);
   ccu_slice_uchar4 sharp, result;
@@ -110,9 +120,9 @@ static void blur(filter *f, uchar4 *pixels) {
 
   for (int channel = ALPHA; channel >= 0; channel--) { /* the colours need the blurred alpha */
     const ccu_slice_f32 blurred = channel == ALPHA ? alpha : colour;
-    must(extract_launch(stream, ccu_launch_for(f->plane.len), f->size, f->radius, channel, sharp,
-                        f->plane));
-    blur_both_ways(f, blurred, (size_t)(ALPHA - channel));
+    must(extract_launch(stream, ccu_launch_for(f->plane.len), f->size, f->radius, f->pitch, channel,
+                        sharp, f->plane));
+    blur_both_ways(f, blurred, names[channel]);
     must(insert_launch(stream, ccu_launch_for(f->pixels), f->pixels, channel, blurred, alpha,
                        result) ||
          ccu_download_2d(stream, by_fft, f->plane,

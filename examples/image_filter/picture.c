@@ -61,10 +61,12 @@ static picture upright(const uchar4 *stored, int width, int height, size_t orien
              flips_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
   const picture p = {swaps ? height : width, swaps ? width : height,
                      zeroed((size_t)width * (size_t)height, sizeof(uchar4))};
-  for (int y = 0; y < height; y++)
-    for (int x = 0; x < width; x++) {
-      const int across = flips_x ? width - 1 - x : x, down = flips_y ? height - 1 - y : y;
-      p.pixels[swaps ? across * height + down : down * width + across] = stored[y * width + x];
+  uchar4 *to = p.pixels;
+  for (int row = 0; row < p.height; row++)
+    for (int column = 0; column < p.width; column++) {
+      const int x = swaps ? row : column, y = swaps ? column : row;
+      memcpy(to++, &stored[(flips_y ? height - 1 - y : y) * width + (flips_x ? width - 1 - x : x)],
+             sizeof *to);
     }
   return p;
 }

@@ -15,7 +15,7 @@ static double round_to(int bits, double x) {
 }
 
 static double as_bf16(float x) { return round_to(8, x); }
-static double as_fp8(float x) { return fabsf(x) < 0x1p-6 ? rint(x * 512) / 512 : round_to(4, x); }
+static double as_fp8(float x) { return fabsf(x) < 0x1p-6 ? rintf(x * 512) / 512 : round_to(4, x); }
 static double floored(float x) { return floor(8.0 * x); }
 static double wave(float x) { return exp(-(double)x) * sin(3.0 * x); }
 static double bits_of(float x) {

@@ -5,12 +5,12 @@
 
 enum { ROWS = 21, COLS = 300, N = ROWS * COLS };
 
-static const float *host_softmax(const float *x, int cols) {
+static const float *host_softmax(const float *x, size_t cols) {
   static float y[N];
-  for (int first = 0; first < N; first += cols) {
+  for (size_t first = 0; first < N; first += cols) {
     double sum = 0;
-    for (int i = first; i < first + cols; i++) sum += exp((double)x[i]);
-    for (int i = first; i < first + cols; i++) y[i] = (float)(exp((double)x[i]) / sum);
+    for (size_t i = first; i < first + cols; i++) sum += exp((double)x[i]);
+    for (size_t i = first; i < first + cols; i++) y[i] = (float)(exp((double)x[i]) / sum);
   }
   return y;
 }

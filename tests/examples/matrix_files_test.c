@@ -45,7 +45,8 @@ TEST(every_spelling_gives_the_same_matrix) {
                want = 3 * (ones - second - third) + 6 * second + 8 * third;
   for (size_t i = 0; i < COUNT(files); i++) {
     const double got = sum_of_b(files[i]);
-    if (!(got > want - 1e-6 && got < want + 1e-6)) fail_msg("file %zu gave %g, not %g", i, got, want);
+    if (!(got > want - 1e-6 && got < want + 1e-6))
+      fail_msg("file %zu gave %g, not %g", i, got, want);
   }
 }
 

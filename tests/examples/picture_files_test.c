@@ -24,7 +24,7 @@ static void append(__attribute__((unused)) void *context, void *data, int size) 
 
 static void save(const char *path) {
   FILE *out = fopen(path, "wb");
-  assert_non_null(out);
+  assert_true(out && file_size <= sizeof file);
   assert_int_equal(fwrite(file, 1, file_size, out), file_size);
   fclose(out);
 }
@@ -99,7 +99,8 @@ TEST(hidden_colours_do_not_bleed) {
 
 TEST(a_jpeg_is_turned_upright) {
   /* The stored quarters that end up at the top left and the top right. */
-  const int corners[9][2] = {{0, 1}, {0, 1}, {1, 0}, {3, 2}, {2, 3}, {0, 2}, {2, 0}, {3, 1}, {1, 3}};
+  const int corners[9][2] = {{0, 1}, {0, 1}, {1, 0}, {3, 2}, {2, 3},
+                             {0, 2}, {2, 0}, {3, 1}, {1, 3}};
   for (int orientation = 0; orientation <= 8; orientation++) {
     unsigned char big[] = "\xff\xe1\0\x22"
                           "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0?\0\0\0\0\0",
