@@ -20,11 +20,13 @@ __attribute__((noreturn, format(printf, 1, 2))) static inline void fail(const ch
   exit(EXIT_FAILURE);
 }
 
-/* Takes a status, or several calls joined by ||. */
-static inline void must(int failed) {
+__attribute__((noreturn)) static inline void fail_with_last_error(void) {
   const ccu_error *error = ccu_last_error();
-  if (failed) fail("%s%s%s", error->message, *error->log ? "\n" : "", error->log);
+  fail("%s%s%s", error->message, *error->log ? "\n" : "", error->log);
 }
+
+/* Takes a call, or several joined by ||, and ends the program at the first that fails. */
+#define must(...) ((__VA_ARGS__) ? fail_with_last_error() : (void)0)
 
 /* The GPU, or the CPU where there is none. CCUDA_BACKEND overrides that. */
 static inline ccu_device open_device(void) {

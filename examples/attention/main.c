@@ -47,7 +47,8 @@ static void host_attend(float *out) {
   for (int first = 0; first < N; first += WIDTH) {
     float squares = 0;
     for (int i = first; i < first + WIDTH; i++) squares += xs[i] * xs[i];
-    for (int i = first; i < first + WIDTH; i++) normed[i] = xs[i] / sqrtf(squares / WIDTH + 1e-6f);
+    for (int i = first; i < first + WIDTH; i++)
+      normed[i] = xs[i] / sqrtf(squares / (float)WIDTH + 1e-6f);
   }
   for (int i = Q; i <= V; i++) host_product(qkv[i], normed, weights[i], TOKENS, WIDTH, WIDTH);
   host_transpose(keys_turned, qkv[K], TOKENS, WIDTH);

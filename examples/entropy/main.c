@@ -12,10 +12,17 @@
 enum { BINS = 256, CHUNK_BYTES = 64 << 20, BYTES_PER_BLOCK = 64 << 10, BARS = 8, BAR_WIDTH = 40 };
 
 typedef struct tally {
-  uint64_t counts[BINS], bytes;
+  uint64_t counts[BINS], bytes, checksum;
   double kernel_milliseconds;
   int read_error;
 } tally;
+
+/* The host's own sum of the bytes, each plus 1, which the counts must give too. */
+static uint64_t add_up(const unsigned char *bytes, size_t n) {
+  uint64_t sum = n;
+  for (size_t i = 0; i < n; i++) sum += bytes[i];
+  return sum;
+}
 
 static int count_chunks(ccu_device device, FILE *file, unsigned char *chunk, tally *tally) {
   ccu_stream stream = ccu_device_stream(device);
@@ -39,6 +46,7 @@ static int count_chunks(ccu_device device, FILE *file, unsigned char *chunk, tal
         ccu_event_elapsed(start, end, &milliseconds))
       return 1;
     tally->bytes += n;
+    tally->checksum += add_up(chunk, n);
     tally->kernel_milliseconds += milliseconds;
   }
   return ccu_download(stream, tally->counts, totals, BINS) != CCU_OK;
@@ -81,6 +89,9 @@ static int report(const char *path, FILE *file, unsigned char *chunk) {
   if (failed) return 1;
   if (tally.read_error)
     return fprintf(stderr, "cannot read %s: %s\n", path, strerror(tally.read_error)), 1;
+
+  for (unsigned bin = 0; bin < BINS; bin++) tally.checksum -= (bin + 1) * tally.counts[bin];
+  if (tally.checksum) return fprintf(stderr, "the counts disagree with the host's checksum\n"), 1;
 
   printf("%s: %llu bytes, entropy %.4f bits per byte\n", path, (unsigned long long)tally.bytes,
          entropy(&tally));

@@ -7,8 +7,10 @@ enum { N = 360, BINS = N / 2 + 1 };
 
 static void find_tones(ccu_stream stream) {
   float samples[N], want[2 * BINS] = {0};
-  for (int i = 0; i < N; i++)
-    samples[i] = (float)(3 * cos(2 * M_PI * 5 * i / N) + sin(2 * M_PI * 40 * i / N));
+  for (int i = 0; i < N; i++) {
+    const double angle = 2 * M_PI * i / (double)N;
+    samples[i] = (float)(3 * cos(5 * angle) + sin(40 * angle));
+  }
 
   CCU_AUTO(ccu_fft) plan = {0};
   ccu_slice_f32 signal, parts;
@@ -16,8 +18,8 @@ static void find_tones(ccu_stream stream) {
   must(ccu_fft_create(stream, &plan, &(ccu_fft_desc){CCU_FFT_F32, {N}}) ||
        ccu_alloc_from(stream, &signal, samples, N) || ccu_alloc(stream, &spectrum, BINS) ||
        ccu_fft_forward(stream, plan, spectrum, signal) || ccu_cast(&parts, spectrum));
-  want[2 * 5] = 3 * N / 2.0f;   /* a cosine is real */
-  want[2 * 40 + 1] = -N / 2.0f; /* and a sine imaginary */
+  want[2 * 5] = 1.5f * (float)N;       /* a cosine is real */
+  want[2 * 40 + 1] = -0.5f * (float)N; /* and a sine imaginary */
   expect_slice("a real signal has its tones at 5 and 40", stream, parts, want, 1e-3);
 
   must(ccu_zero(stream, signal) || ccu_fft_inverse(stream, plan, signal, spectrum));

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../example.h"
 #include "ampere.kernel.h"
 #include "hopper.kernel.h"
 
@@ -38,12 +39,6 @@ typedef struct ladder {
   ccu_slice_bf16 a, b, c;
   ccu_bf16 *host_a, *host_b, *host_c;
 } ladder;
-
-static void must(ccu_status status) {
-  if (!status) return;
-  fprintf(stderr, "%s\n", ccu_last_error()->message);
-  exit(EXIT_FAILURE);
-}
 
 static ccu_tensor_map map_of(ccu_slice_bf16 matrix, size_t n, size_t box_rows) {
   const ccu_tensor_map_desc desc = {
@@ -106,8 +101,7 @@ static double time_step(const ladder *l, const struct step *step, int repeats) {
 
 static ccu_bf16 *make_matrix(const ladder *l, ccu_slice_bf16 *matrix) {
   const size_t count = l->n * l->n;
-  ccu_bf16 *values = malloc(count * sizeof *values);
-  if (!values) perror("malloc"), exit(EXIT_FAILURE);
+  ccu_bf16 *values = zeroed(count, sizeof *values);
   for (size_t i = 0; i < count; i++)
     values[i] = __float2bfloat16((float)random_below(1 << 20) / (1 << 19) - 1);
   must(ccu_alloc_uninit(l->stream, matrix, count));

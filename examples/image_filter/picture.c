@@ -79,7 +79,7 @@ picture read_picture(const char *path) {
 
   int width, height, channels;
   if (stbi_info_from_memory(file.data, (int)file.size, &width, &height, &channels) &&
-      (double)width * height > MAX_PIXELS)
+      (long long)width * height > MAX_PIXELS)
     fail("%s has %d x %d pixels, but the limit is %d in all", path, width, height, MAX_PIXELS);
   void *stored = stbi_load_from_memory(file.data, (int)file.size, &width, &height, &channels, 4);
   if (!stored)

@@ -65,7 +65,7 @@ static void sketch(const uchar4 *pixels) {
     sums[i / PIXELS * LINES / PIXELS][i % PIXELS * COLUMNS / PIXELS] += pixels[i].y;
   for (int line = 0; line < LINES; line++) {
     char text[COLUMNS + 1] = {0};
-    const double white = 255.0 * PIXELS * PIXELS / (LINES * COLUMNS);
+    const double white = 255.0 * (PIXELS * PIXELS) / (LINES * COLUMNS);
     for (int x = 0; x < COLUMNS; x++) text[x] = " .:+*#@@"[(int)(7 * sqrt(sums[line][x] / white))];
     if (strspn(text, " ") < COLUMNS) puts(text);
   }

@@ -71,10 +71,10 @@ int main(void) {
   run_template(device, source, x);
 
   ccu_module module;
-  source.option_count = 0;
-  expect("without its option, the log names what is missing",
+  source.text = "__global__ void clear(float *x) { x[threadIndex.x] = 0; }";
+  expect("the log names a mistake",
          ccu_module_compile(device, &module, &source) == CCU_ERROR_COMPILE &&
-             strstr(ccu_last_error()->log, "FACTOR"));
+             strstr(ccu_last_error()->log, "threadIndex"));
   fputs(ccu_last_error()->log, stdout);
   return finish(&device);
 }

@@ -11,9 +11,10 @@ static float samples[N];
 static void expect_moments(const char *name, double mean, double deviation) {
   double sum = 0, squares = 0;
   for (int i = 0; i < N; i++) sum += samples[i], squares += (double)samples[i] * samples[i];
+  const double n = N, found = sum / n;
   puts(name);
-  expect_near("mean", sum / N, mean, 5 * deviation / sqrt(N));
-  expect_near("deviation", sqrt(squares / N - pow(sum / N, 2)), deviation, 0.03 * deviation);
+  expect_near("mean", found, mean, 5 * deviation / sqrt(n));
+  expect_near("deviation", sqrt(squares / n - found * found), deviation, 0.03 * deviation);
 }
 
 static void draw_distributions(ccu_stream stream, ccu_slice_f32 x) {
@@ -45,7 +46,7 @@ static double estimate_pi(ccu_stream stream, ccu_slice_f32 x, ccu_rand_desc desc
        ccu_download(stream, samples, x, N));
   int inside = 0;
   for (int i = 0; i < N / 2; i++) inside += hypotf(samples[i], samples[N / 2 + i]) <= 1;
-  return 8.0 * inside / N;
+  return 8.0 * inside / (double)N;
 }
 
 int main(void) {

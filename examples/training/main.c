@@ -28,9 +28,9 @@ typedef struct network {
 
 /* Gives the point's class. */
 static int make_point(float *inputs) {
-  const int class = (int)(CLASSES * (noise() + 1) / 2);
+  const int class = (int)((float)CLASSES * (noise() + 1) / 2);
   const float radius = 0.55f + 0.45f * noise(),
-              angle = 2 * (float)M_PI * (float)class / CLASSES + 5 * radius + 0.4f * noise();
+              angle = 2 * (float)M_PI * (float)class / (float)CLASSES + 5 * radius + 0.4f * noise();
   for (int i = 0; i < INPUTS; i++) inputs[i] = i == INPUTS - 1;
   inputs[0] = 2 * radius * cosf(angle), inputs[1] = 2 * radius * sinf(angle);
   return class;
@@ -107,7 +107,7 @@ static double host_accuracy(ccu_stream stream, const network *net) {
     for (int c = 0; c < CLASSES; c++) beaten += scores[labels[trial]] > scores[c];
     hits += beaten == CLASSES - 1;
   }
-  return (double)hits / TRIALS;
+  return hits / (double)TRIALS;
 }
 
 int main(int argc, char **argv) {
