@@ -32,6 +32,8 @@ function(ccuda_add_example name)
       endif()
       return()
     endif()
+    # The library saves compiling stb.c, which keeps a target only for editors and linters.
+    add_library(${name}_stb OBJECT EXCLUDE_FROM_ALL ${name}/stb.c)
     list(FILTER files EXCLUDE REGEX "/stb\\.c$")
     list(PREPEND libraries ${CCUDA_STB_LIBRARY})
   endif()
