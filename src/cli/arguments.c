@@ -46,6 +46,7 @@ static bool take_option(cursor *cursor, arguments *parsed) {
   else if (is_switch(cursor, "--check")) parsed->check = true;
   else if (is_switch(cursor, "-MD") || is_switch(cursor, "-MMD")) parsed->wants_depfile = true;
   else if (is_switch(cursor, "-MP")) parsed->phony_headers = true;
+  else if (is_switch(cursor, "-pthread")) add_word(&parsed->host_flags, word);
   else if (strcmp(word, "-O") == 0) parsed->optimization = '1';
   else if (word[1] == 'O' && strchr("0123s", word[2]) && !word[3]) parsed->optimization = word[2];
   else if (word[1] == 'W' && word[2] && !strchr(word, ',')) add_word(&parsed->compiler_flags, word);
@@ -57,8 +58,9 @@ static bool take_option(cursor *cursor, arguments *parsed) {
            take_into(cursor, "-I", &parsed->compiler_flags) ||
            take_into(cursor, "-D", &parsed->compiler_flags) ||
            take_into(cursor, "-U", &parsed->compiler_flags) ||
-           take_into(cursor, "-l", &parsed->linker_flags) ||
-           take_into(cursor, "-L", &parsed->linker_flags);
+           take_into(cursor, "-std=", &parsed->host_flags) ||
+           take_into(cursor, "-l", &parsed->host_flags) ||
+           take_into(cursor, "-L", &parsed->host_flags);
   return true;
 }
 

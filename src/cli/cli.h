@@ -14,7 +14,7 @@ typedef struct word_list {
 typedef struct arguments {
   word_list files;
   word_list compiler_flags;       /* -I, -D, -U, -W */
-  word_list linker_flags;         /* -l, -L */
+  word_list host_flags;           /* -std=, -pthread, -l, -L */
   char *const *program_arguments; /* after --, or NULL */
   const char *output, *targets;
   char optimization;
@@ -40,6 +40,8 @@ const char *kernel_stem(const char *path);
 void require_distinct_stems(const word_list *files);
 /* Exits if a host file would find another header for `source` than the one in `folder`. */
 void refuse_stale_headers(const word_list *files, const char *source, const char *folder);
+/* Says so if a host file includes the header of a kernel file that is not among the files. */
+void advise_on_missing_kernels(const word_list *files);
 
 /* compile.c. Compiles one kernel file into `folder`, all or nothing, and prints the log. */
 bool compile_kernel(const arguments *arguments, const char *source, const char *folder,
@@ -51,6 +53,8 @@ __attribute__((format(printf, 1, 2))) char *format(const char *format, ...);
 void add_word(word_list *list, const char *word);
 void add_words(word_list *list, const word_list *more);
 bool ends_with(const char *string, const char *suffix);
+/* Empty for a file that cannot be read. */
+const char *text_of(const char *path);
 
 /* installation.c. A path in the installation, given relative to the command's own folder. */
 const char *installed(const char *relative);

@@ -27,14 +27,7 @@ void require_distinct_stems(const word_list *files) {
 
 /* What a generated header declares, or NULL if the file is no such header. */
 static const char *declarations_in(const char *path) {
-  FILE *file = fopen(path, "re");
-  if (!file) return NULL;
-  char *text = NULL;
-  const bool was_read = getdelim(&text, &(size_t){0}, '\0', file) > 0;
-  const char *declarations = was_read ? strstr(format("%s", text), "\nCCU_BEGIN_DECLS\n") : NULL;
-  free(text);
-  fclose(file);
-  return declarations;
+  return strstr(text_of(path), "\nCCU_BEGIN_DECLS\n");
 }
 
 /* A compiler looks beside the including file first, and the linker would not notice. */
@@ -49,4 +42,25 @@ void refuse_stale_headers(const word_list *files, const char *source, const char
       die(EXIT_FAILURE, "%s is from an earlier form of %s; remove it, or run ccuda compile again",
           path, source);
   }
+}
+
+static bool has_stem(const word_list *files, const char *stem) {
+  for (size_t i = 0; i < files->count; i++)
+    if (is_kernel_source(files->items[i]) && strcmp(kernel_stem(files->items[i]), stem) == 0)
+      return true;
+  return false;
+}
+
+void advise_on_missing_kernels(const word_list *files) {
+  for (size_t i = 0; i < files->count; i++)
+    for (const char *at = text_of(files->items[i]); (at = strstr(at, "#include \"")); at++) {
+      char header[256];
+      if (sscanf(at, "#include \"%255[^\"]", header) != 1 || !ends_with(header, ".kernel.h"))
+        continue;
+      header[strlen(header) - strlen(".kernel.h")] = '\0';
+      if (!has_stem(files, header))
+        fprintf(stderr,
+                "ccuda: note: %s.kernel.h is made from %s.kernel.c or %s.cu; name that file too\n",
+                header, header, header);
+    }
 }

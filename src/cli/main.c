@@ -20,8 +20,11 @@ static const char usage[] =
     "  -g              debug information\n"
     "  -o PATH         compile: the folder to write to; run: where to keep the program\n"
     "  -l, -L          run: libraries to link\n"
+    "  -std=, -pthread run: for the host files; put their other options in CC\n"
     "  -MD, -MF FILE, -MT TARGET, -MP\n"
-    "                  compile: write a depfile for make or ninja\n";
+    "                  compile: write a depfile for make or ninja\n"
+    "\n"
+    "The manual is installed in share/doc/ccuda; start with docs/tutorial.md.\n";
 
 static bool asks_for_help(char *const *argv) {
   for (; *argv && strcmp(*argv, "--") != 0; argv++)

@@ -105,11 +105,13 @@ static void link_program(const arguments *arguments, const char *clang, const wo
   add_words(&command, &(word_list){flags, sizeof flags / sizeof *flags});
   add_words(&command, &arguments->compiler_flags);
   add_words(&command, inputs);
-  add_words(&command, &arguments->linker_flags);
+  add_words(&command, &arguments->host_flags);
   add_words(&command, &(word_list){libraries, sizeof libraries / sizeof *libraries});
   const int status = ccu_system_run((char *const *)command.items, STDERR_FILENO);
   if (status < 0) die(EXIT_FAILURE, "cannot run %s: %s", command.items[0], strerror(-status));
-  if (status) exit(EXIT_FAILURE);
+  if (!status) return;
+  advise_on_missing_kernels(&arguments->files);
+  exit(EXIT_FAILURE);
 }
 
 /* The program takes over this process, so its status and its signals are its own. */
@@ -145,7 +147,8 @@ static const char *program_name(const word_list *files) {
 }
 
 int run_command(char *const *argv) {
-  arguments arguments = parse_arguments("run", argv, " -- -o --check --arch -I -D -U -g -l -L ");
+  arguments arguments =
+      parse_arguments("run", argv, " -- -o --check --arch -I -D -U -g -l -L -std= -pthread ");
   const char *name = program_name(&arguments.files);
   char clang[PATH_MAX];
   int clang_major;

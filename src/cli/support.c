@@ -53,3 +53,13 @@ bool ends_with(const char *string, const char *suffix) {
   return strlen(string) >= strlen(suffix) &&
          strcmp(string + strlen(string) - strlen(suffix), suffix) == 0;
 }
+
+const char *text_of(const char *path) {
+  FILE *file = fopen(path, "re");
+  if (!file) return "";
+  char *line = NULL;
+  const char *text = getdelim(&line, &(size_t){0}, '\0', file) > 0 ? format("%s", line) : "";
+  free(line);
+  fclose(file);
+  return text;
+}

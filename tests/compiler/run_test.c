@@ -43,6 +43,8 @@ TEST(arguments_flags_and_the_status_pass_through) {
                    42);
   assert_string_equal(output, "3|--help|$HOME; a|2");
   assert_true(file_exists("kept"));
+  write_file("main.c", "int main(void) { return __STDC_VERSION__ % 100; }\n");
+  assert_int_equal(ccuda("run", "-std=c11", "-pthread", "main.c"), 12);
 }
 
 TEST(a_stale_header_beside_the_host_file_is_refused) {
@@ -142,6 +144,7 @@ TEST(bad_programs_are_refused) {
   write_file("main.c", "#include \"k.kernel.h\"\nint main(void) {\n  return oops;\n}\n");
   write_file("k.cu", "__global__ void k(void) {}\n");
   assert_fails(ccuda("run", "main.c", "k.cu"), "main.c:3:", "oops");
+  assert_fails(ccuda("run", "main.c"), "k.kernel.h is made from k.kernel.c or k.cu");
   assert_fails(ccuda("run", "k.cu"), "needs a .c file");
   assert_fails(ccuda("run", "main.c", "k.cu", "data.txt"), "data.txt", "after --");
   assert_fails(ccuda("run", "gone.c"), "cannot read gone.c");
