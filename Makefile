@@ -17,7 +17,7 @@ configure:
 	@cmake -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
 demo: configure
-	@cmake --build $(BUILD) --target entropy
+	@cmake --build $(BUILD) --target entropy ccuda_static
 	@$(BUILD)/example/entropy "$$DEMO_FILE"
 
 # The CPU forms of the math libraries, and the image codecs of two examples.
