@@ -91,6 +91,7 @@ static void link_program(const arguments *arguments, const char *clang, const wo
       "-Werror=implicit-function-declaration",
       "-Werror=incompatible-pointer-types",
       "-Werror=int-conversion",
+      "-Wno-psabi", /* gcc's note about a tensor map that is passed by value */
       "-I",
       build_folder,
       "-I",
@@ -156,6 +157,8 @@ int run_command(char *const *argv) {
   if (arguments.check &&
       (setenv("CCUDA_BACKEND", "cpu", true) || setenv("CCUDA_CHECK_PRINT", "1", true)))
     die(EXIT_FAILURE, "out of memory");
+  /* The program lies apart from the installation, and may compile kernels of its own. */
+  if (setenv("CCUDA_INCLUDE_DIR", include_folder(), false)) die(EXIT_FAILURE, "out of memory");
   make_build_folder();
   const word_list inputs = compile_kernels(&arguments, clang_major);
   const char *program = arguments.output;

@@ -33,6 +33,12 @@ TEST(the_first_program_runs_and_leaves_nothing_behind) {
   assert_string_equal(output, "");
 }
 
+TEST(a_program_can_compile_kernels_while_it_runs) {
+  assert_succeeds(run("env", "CCUDA_BACKEND=cpu", CCUDA_COMMAND, "run",
+                      SOURCE_FOLDER "/examples/increment/main.c"));
+  assert_holds(output, "1.5 42 -2");
+}
+
 TEST(arguments_flags_and_the_status_pass_through) {
   write_file("inc/answer.h", "#define ANSWER (BASE + 2)\n");
   write_file("main.c", "#include <answer.h>\n#include <math.h>\n#include <stdio.h>\n"
@@ -161,6 +167,7 @@ TEST(asking_for_a_gpu_that_is_not_there_is_an_error) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       workspace_test(the_first_program_runs_and_leaves_nothing_behind),
+      workspace_test(a_program_can_compile_kernels_while_it_runs),
       workspace_test(arguments_flags_and_the_status_pass_through),
       workspace_test(a_stale_header_beside_the_host_file_is_refused),
       workspace_test(real_cuda_compiles_unchanged),
