@@ -81,8 +81,10 @@ typedef struct ccu_callback {
 /* How a back end runs a ccu_callback. */
 void ccu_callback_run(void *callback);
 
+/* Past 80 bytes, gcc would clear one with a string instruction, which is slow to start. */
 typedef struct ccu_op {
   ccu_op_kind kind;
+  unsigned range_count;
   union {
     struct {
       void **address; /* set during the call */
@@ -103,9 +105,7 @@ typedef struct ccu_op {
     void *graph;
     void *event;
   };
-  /* Only for the checker, and valid only during the call. */
-  const struct ccu_range *ranges;
-  size_t range_count;
+  const struct ccu_range *ranges; /* only for the checker, and valid only during the call */
 } ccu_op;
 
 /* A graph, in an order in which it could run. It stays in place as long as the back end's form. */

@@ -176,8 +176,10 @@ static ccu_status exchange_node(ccu_graph_object *graph, size_t index, ccu_node_
   return CCU_OK;
 }
 
-ccu_status ccu_graph_replace(ccu_device_object *device, const ccu_node *node, const ccu_op *op,
-                             const ccu_range *ranges, size_t range_count) {
+__attribute__((noinline)) ccu_status ccu_graph_replace(ccu_device_object *device,
+                                                       const ccu_node *node, const ccu_op *op,
+                                                       const ccu_range *ranges,
+                                                       size_t range_count) {
   if (!op->launch.grid.x)
     return ccu_unlock_with(
         ccu_fail(CCU_ERROR_ARGUMENT, "grid.x is 0, but a graph's launch needs a block"));

@@ -37,7 +37,7 @@ ccu_status ccu_node_create(const ccu_op *op, const ccu_range *ranges, size_t ran
   void *payload = node->ranges + range_count;
   node->op = *op;
   node->op.ranges = node->ranges;
-  node->op.range_count = range_count;
+  node->op.range_count = (unsigned)range_count;
   if (op->kind == CCU_OP_FILL)
     node->op.fill.pattern = memcpy(payload, op->fill.pattern, op->fill.pattern_bytes);
   if (op->kind == CCU_OP_LAUNCH) copy_arguments(&node->op.launch, (void **)payload);

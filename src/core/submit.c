@@ -89,10 +89,12 @@ static ccu_status hand_over(ccu_stream_object *stream, const ccu_op *op) {
   return status ? ccu_context_note(context, status) : CCU_OK;
 }
 
-__attribute__((noinline, flatten)) static ccu_status
-submit_among_streams(ccu_stream_object *stream, const ccu_op *op, const ccu_range *ranges,
-                     size_t range_count, uint64_t previous) {
-  const uint64_t ticket = stream->last_ticket;
+/* Each of these notes the operation's uses, releases the lock, and returns when all that it must
+ * follow is before it in its stream. They give false if the host is out of memory. */
+__attribute__((noinline, flatten)) static bool take_turn_among_streams(ccu_stream_object *stream,
+                                                                       const ccu_range *ranges,
+                                                                       size_t range_count,
+                                                                       uint64_t previous) {
   plan plan;
   plan.count = 0;
   bool noted = true;
@@ -104,9 +106,18 @@ submit_among_streams(ccu_stream_object *stream, const ccu_op *op, const ccu_rang
   ccu_unlock();
   ccu_await_enqueued(stream, previous);
   for (size_t i = 0; i < plan.count; i++) join(stream, &plan.predecessors[i]);
-  ccu_status status = noted ? hand_over(stream, op) : ccu_fail_host_memory();
-  mark_enqueued(stream, ticket);
-  return status;
+  return noted;
+}
+
+static bool take_turn_alone(ccu_stream_object *stream, const ccu_range *ranges, size_t range_count,
+                            uint64_t previous) {
+  for (size_t i = 0; i < range_count; i++) {
+    const ccu_past_use use = use_of(&ranges[i], stream);
+    ccu_history_add_alone(&ranges[i].buffer->history, &use);
+  }
+  ccu_unlock();
+  ccu_await_enqueued(stream, previous);
+  return true;
 }
 
 ccu_status ccu_submit(ccu_stream_object *stream, const ccu_op *op, const ccu_range *ranges,
@@ -117,21 +128,15 @@ ccu_status ccu_submit(ccu_stream_object *stream, const ccu_op *op, const ccu_ran
   if (CCU_RARELY(ccu_is_checking)) {
     described = *op;
     described.ranges = ranges;
-    described.range_count = range_count;
+    described.range_count = (unsigned)range_count;
     op = &described;
   }
   ccu_device_object *device = stream->object.device;
   const uint64_t previous = stream->last_ticket;
   const uint64_t ticket = stream->last_ticket = ++device->last_ticket;
-  if (device->reaper) return submit_among_streams(stream, op, ranges, range_count, previous);
-
-  for (size_t i = 0; i < range_count; i++) {
-    const ccu_past_use use = use_of(&ranges[i], stream);
-    ccu_history_add_alone(&ranges[i].buffer->history, &use);
-  }
-  ccu_unlock();
-  ccu_await_enqueued(stream, previous);
-  ccu_status status = hand_over(stream, op);
+  const bool noted = device->reaper ? take_turn_among_streams(stream, ranges, range_count, previous)
+                                    : take_turn_alone(stream, ranges, range_count, previous);
+  const ccu_status status = noted ? hand_over(stream, op) : ccu_fail_host_memory();
   mark_enqueued(stream, ticket);
   return status;
 }
