@@ -3,6 +3,7 @@
 #include "core/submit.h"
 
 #include <ccuda/interop.h>
+#include <ccuda/memory.h>
 #include <stdlib.h>
 
 void ccu_stream_release(ccu_stream_object *stream) {
@@ -161,6 +162,26 @@ ccu_status ccu_stream_query(ccu_stream stream, bool *done) {
   return ccu_object_leave(&object->object, status);
 }
 
+/* Gives the stream's flags. If it has none it takes `*spare`, and zeroes that handle. */
+static ccu_status exchange_flags(ccu_stream handle, ccu_slice_u32 *spare, ccu_slice_u32 *flags) {
+  ccu_stream_object *stream;
+  ccu_lock();
+  CCU_TRY_LOCKED(ccu_stream_find(handle, &stream));
+  if (!stream->flags.len) stream->flags = *spare, *spare = (ccu_slice_u32){0};
+  *flags = stream->flags;
+  return ccu_unlock_with(CCU_OK);
+}
+
+ccu_status ccu_stream_flags(ccu_stream stream, size_t count, ccu_slice_u32 *flags) {
+  ccu_slice_u32 spare = {0};
+  CCU_TRY(exchange_flags(stream, &spare, flags));
+  if (flags->len) return CCU_OK;
+  CCU_TRY(ccu_alloc(stream, &spare, count));
+  const ccu_status status = exchange_flags(stream, &spare, flags);
+  CCU_QUIETLY(ccu_free(&spare));
+  return status;
+}
+
 ccu_status ccu_stream_destroy(ccu_stream *stream) {
   if (!stream || !stream->id) return CCU_OK;
   CCU_TRY(ccu_enter("ccu_stream_destroy"));
@@ -183,9 +204,12 @@ ccu_status ccu_stream_destroy(ccu_stream *stream) {
   device->streams[object->slot] = NULL;
   ccu_object_await_unpinned(&object->object);
   ccu_unlock();
+  ccu_slice_u32 flags = object->flags;
   ccu_stream_release(object);
   ccu_object_unpin(&device->object);
-  return ccu_forgive(status, CCU_ERROR_DEVICE_LOST);
+  status = ccu_forgive(status, CCU_ERROR_DEVICE_LOST);
+  CCU_QUIETLY(ccu_free(&flags));
+  return status;
 }
 
 ccu_status ccu_stream_native(ccu_stream stream, void **native) {

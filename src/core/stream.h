@@ -4,6 +4,7 @@
 #include "core/device.h"
 #include "core/node_list.h"
 
+#include <ccuda/slice.h>
 #include <stdatomic.h>
 
 struct ccu_stream_object {
@@ -11,6 +12,7 @@ struct ccu_stream_object {
   void *native;
   void *join_event;     /* for waiting on other streams; made on first need */
   ccu_session *session; /* for the math libraries; made on first need */
+  ccu_slice_u32 flags;  /* for the tuned kernels; made on first need */
   unsigned slot;
   bool borrowed;
   ccu_callback *first_callback, *last_callback; /* those that may not have run yet */
@@ -47,6 +49,10 @@ static inline ccu_status ccu_stream_find_running(ccu_stream handle, ccu_stream_o
 /* Makes a stream. A `role`, if given and still empty, is set to it. */
 CCU_MUST_CHECK ccu_status ccu_stream_add(ccu_device_object *device, const ccu_stream_desc *desc,
                                          ccu_stream_object **role, ccu_stream *handle);
+/* Gives `count` words, the same number each time, by which a kernel's blocks signal each other.
+ * They stay with the stream, and each kernel leaves them zero, so that none has to wait for a fill.
+ */
+CCU_MUST_CHECK ccu_status ccu_stream_flags(ccu_stream stream, size_t count, ccu_slice_u32 *flags);
 /* Waits for all work submitted so far. The stream is pinned, or no longer has a handle. */
 CCU_MUST_CHECK ccu_status ccu_stream_finish(ccu_stream_object *stream);
 /* Frees a stream that nothing can reach. */

@@ -1,7 +1,6 @@
 /* The matrix product's checks, and the copies that give its kernels aligned rows. */
 #include "ops/gemm.h"
 
-#include "core/backend.h"
 #include "gemm_portable.kernel.h"
 
 #include <ccuda/memory.h>
@@ -94,9 +93,10 @@ static ccu_status align_and_multiply(ccu_gemm_call *call, const matrix *given,
     /* Whole cache lines are faster, but would waste too much on short rows. */
     const size_t unit = given[i].columns > LINE ? LINE : CCU_GEMM_PIECE;
     aligned[i].stride = ccu_divide_up(given[i].columns, unit) * unit;
-    CCU_TRY(ccu_alloc_uninit(call->stream, &copies[i], given[i].rows * aligned[i].stride));
+    const size_t count = given[i].rows * aligned[i].stride;
     /* The bias is read in pairs, so with an odd n its padding is too. */
-    if (i == BIAS && ccu_is_checking) CCU_TRY(ccu_zero(call->stream, copies[i]));
+    if (i == BIAS) CCU_TRY(ccu_alloc(call->stream, &copies[i], count));
+    else CCU_TRY(ccu_alloc_uninit(call->stream, &copies[i], count));
     aligned[i].slice = copies[i];
     if (i != C) CCU_TRY(copy_matrix(call->stream, &aligned[i], &given[i]));
   }

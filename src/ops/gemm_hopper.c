@@ -1,11 +1,10 @@
 /* Planning the sm_90a matrix product, and launching it. */
-#include "core/backend.h"
+#include "core/stream.h"
 #include "gemm_hopper.kernel.h"
 #include "ops/gemm.h"
 
 #include <ccuda/memory.h>
 #include <ccuda/tensor_map.h>
-#include <stdatomic.h>
 
 enum { SPAN = CCU_HOPPER_GEMM_SPAN, MAX_PARTS = 16 };
 
@@ -14,7 +13,7 @@ enum { TILE_COST = 300, PART_COST_PER_COLUMN = 12, HANDOVER_COST = 2500, HELP_CO
 /* Rows that straddle 32-byte sectors load so slowly that this can be the cost of a step. */
 enum { SECTOR_ELEMENTS = 16, COST_OF_FOUR_STRADDLING_ROWS = 13 };
 /* At its power limit a GPU runs faster while a part of it idles, which help gives up. */
-enum { HELP_TAX_PERCENT = 2 };
+enum { HELP_TAX_PERCENT = 1 };
 
 static const struct width {
   __typeof__(ccu_ops_gemm_n64_launch) *launch;
@@ -112,12 +111,6 @@ static ccu_status map_matrix(ccu_tensor_map *map, ccu_slice_u16 slice, size_t ro
   return ccu_tensor_map_create(map, slice, &desc);
 }
 
-/* A value that the parts' memory does not hold already, which saves clearing it first. */
-static uint64_t new_token(void) {
-  static _Atomic uint64_t count;
-  return (0xc3a5f1d27b49e60d + count++) * 0xd1b54a32d192ed03;
-}
-
 ccu_status ccu_gemm_on_hopper(const ccu_gemm_call *call, size_t multiprocessors, unsigned tile_n) {
   const ccu_gemm_problem *p = &call->problem;
   ccu_gemm_maps maps;
@@ -129,13 +122,12 @@ ccu_status ccu_gemm_on_hopper(const ccu_gemm_call *call, size_t multiprocessors,
 
   plan plan = choose_plan(p, multiprocessors, tile_n);
   const size_t part_count = (count_tiles(&plan) - plan.schedule.whole_tiles) * plan.schedule.parts;
-  ccu_slice_u64 parts = {0};
-  if (part_count) {
-    plan.schedule.token = new_token();
+  ccu_slice_f32 parts = {0};
+  ccu_slice_u32 flags = {0};
+  if (part_count) { /* there are fewer parts than clusters */
+    CCU_TRY(ccu_stream_flags(call->stream, multiprocessors * CCU_HOPPER_GEMM_WARPS, &flags));
     CCU_TRY(ccu_alloc_uninit(call->stream, &parts,
-                             part_count * plan.blocks * CCU_HOPPER_GEMM_WARPS *
-                                 ccu_gemm_part_words(plan.width->columns)));
-    if (ccu_is_checking) CCU_TRY(ccu_zero(call->stream, parts)); /* tokens are polled unwritten */
+                             part_count * plan.blocks * CCU_GEMM_TILE_M * plan.width->columns));
   }
   const ccu_launch launch = {.grid = {.x = plan.clusters * plan.blocks},
                              .block = {.x = CCU_HOPPER_GEMM_THREADS},
@@ -143,7 +135,7 @@ ccu_status ccu_gemm_on_hopper(const ccu_gemm_call *call, size_t multiprocessors,
                              .cluster = {.x = plan.blocks},
                              .starts_early = true};
   const ccu_status status =
-      plan.width->launch(call->stream, launch, maps, call->bias, parts, *p, plan.schedule);
+      plan.width->launch(call->stream, launch, maps, call->bias, parts, flags, *p, plan.schedule);
   ccu_free(&parts);
   return status;
 }

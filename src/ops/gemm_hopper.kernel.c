@@ -117,15 +117,16 @@ static GPU_INLINE void run(const job *job) {
 
 #define RUN(...) run(&(job){__VA_ARGS__})
 #else
-#define RUN(tile_n, maps, bias, parts, problem, schedule) \
-  ((void)(maps), (void)(bias), (void)(parts), (void)(problem), (void)(schedule), __trap())
+#define RUN(tile_n, maps, bias, parts, flags, problem, schedule)                                \
+  ((void)(maps), (void)(bias), (void)(parts), (void)(flags), (void)(problem), (void)(schedule), \
+   __trap())
 #endif
 
-#define KERNEL(tile_n)                                                                   \
-  __global__ void __launch_bounds__(CCU_HOPPER_GEMM_THREADS, 1) ccu_ops_gemm_n##tile_n(  \
-      const __grid_constant__ ccu_gemm_maps maps, const uint16_t *bias, uint64_t *parts, \
-      const ccu_gemm_problem problem, const ccu_gemm_schedule schedule) {                \
-    RUN(tile_n, &maps, bias, parts, problem, schedule);                                  \
+#define KERNEL(tile_n)                                                                     \
+  __global__ void __launch_bounds__(CCU_HOPPER_GEMM_THREADS, 1) ccu_ops_gemm_n##tile_n(    \
+      const __grid_constant__ ccu_gemm_maps maps, const uint16_t *bias, float *parts,      \
+      uint32_t *flags, const ccu_gemm_problem problem, const ccu_gemm_schedule schedule) { \
+    RUN(tile_n, &maps, bias, (float4 *)parts, flags, problem, schedule);                   \
   }
 KERNEL(64)
 KERNEL(128)

@@ -42,7 +42,8 @@ typedef struct job {
   unsigned tile_n;
   const ccu_gemm_maps *maps;
   const uint16_t *bias;
-  uint64_t *parts;
+  float4 *parts;   /* each warp's sums, for each part */
+  uint32_t *flags; /* whether those are written */
   ccu_gemm_problem problem;
   ccu_gemm_schedule schedule;
 } job;

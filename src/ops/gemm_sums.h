@@ -89,20 +89,19 @@ static GPU_INLINE void store_backlog(const job *job, backlog *log, unsigned warp
   while (log->count) store_strip(job, log, warp);
 }
 
-static GPU_INLINE uint64_t *token_of(const job *job, unsigned part, unsigned warp) {
-  const unsigned block = part * __clusterSizeInBlocks() + __clusterRelativeBlockRank();
-  return job->parts + (block * WARPS + warp) * ccu_gemm_part_words(job->tile_n);
+/* The place of a warp's share of a part, among those of all parts. */
+static GPU_INLINE unsigned share_of(unsigned part, unsigned warp) {
+  return (part * __clusterSizeInBlocks() + __clusterRelativeBlockRank()) * WARPS + warp;
 }
 
-/* The thread's i-th four sums of the part, where i is a multiple of 4. */
-static GPU_INLINE float4 *sums_after(uint64_t *token, unsigned i) {
-  return (float4 *)(token + CCU_GEMM_TOKEN_WORDS) + ccu_lane() + i / 4 * warpSize;
+/* Where the thread's sums from the i-th on go, four at a time. */
+static GPU_INLINE float4 *sums_in(const job *job, unsigned share, unsigned i) {
+  return job->parts + (share * (STRIP_ROWS * job->tile_n / 4) + ccu_lane()) + i / 4 * warpSize;
 }
 
 static GPU_INLINE void give_part(const job *job, const sums *sums, unsigned part, unsigned warp) {
-  uint64_t *token = token_of(job, part, warp);
   GPU_UNROLL for (unsigned i = 0; i < job->tile_n / 2; i += 4)
-      __stcg(sums_after(token, i),
+      __stcg(sums_in(job, share_of(part, warp), i),
              make_float4(sums->x[i], sums->x[i + 1], sums->x[i + 2], sums->x[i + 3]));
 }
 
@@ -112,21 +111,21 @@ static GPU_INLINE void publish_parts(const job *job, unsigned warp) {
   __syncwarp();
   for (unsigned part = __clusterIdx().x + ccu_lane() * s->helpers; part < count_parts(s);
        part += warpSize * s->helpers)
-    ccu_store_release(token_of(job, part, warp), s->token);
+    ccu_store_release(&job->flags[share_of(part, warp)], 1u);
 }
 
-/* The vote keeps the warp's later loops in uniform registers. The token is cleared, since a graph
- * may repeat the launch with the same one. */
+/* The vote keeps the warp's later loops in uniform registers. The flag is cleared for the stream's
+ * next product. */
 static GPU_INLINE void take_part(const job *job, sums *sums, unsigned part, unsigned warp,
                                  bool is_inside) {
-  uint64_t *token = token_of(job, part, warp);
-  while (__any_sync(CCU_FULL_MASK, ccu_load_acquire(token) != job->schedule.token)) {
+  const unsigned share = share_of(part, warp);
+  while (__any_sync(CCU_FULL_MASK, !ccu_load_acquire(&job->flags[share]))) {
   }
   __syncwarp();
-  if (ccu_lane() == 0) *token = 0;
+  if (ccu_lane() == 0) job->flags[share] = 0;
   if (!is_inside) return;
   GPU_UNROLL for (unsigned i = 0; i < job->tile_n / 2; i += 4) {
-    const float4 more = *sums_after(token, i);
+    const float4 more = *sums_in(job, share, i);
     sums->x[i] += more.x, sums->x[i + 1] += more.y;
     sums->x[i + 2] += more.z, sums->x[i + 3] += more.w;
   }

@@ -43,13 +43,6 @@ typedef struct ccu_gemm_schedule {
   unsigned columns, rows, steps; /* of the clusters' tiles, and of k */
   unsigned whole_tiles;
   unsigned helpers, parts, part_steps; /* `parts` of each shared tile; all 0 if there are none */
-  uint64_t token;                      /* marks a part as written */
 } ccu_gemm_schedule;
-
-/* What one warp hands over of a part, in 8-byte words: a cache line for the token, and its sums. */
-enum { CCU_GEMM_TOKEN_WORDS = 16 };
-static inline size_t ccu_gemm_part_words(unsigned tile_n) {
-  return CCU_GEMM_TOKEN_WORDS + (size_t)CCU_HOPPER_GEMM_STRIP_ROWS * tile_n / 2;
-}
 
 #endif

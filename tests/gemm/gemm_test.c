@@ -212,6 +212,24 @@ TEST(a_graph_can_replay_products_that_borrow_memory) {
   check((trial){{.m = 9, .n = 21, .k = 33}, .has_bias = true, .exact = true, .replayed = true});
 }
 
+static size_t bytes_in_use(void) {
+  ccu_memory_usage usage;
+  assert_ok(ccu_device_sync(device) || ccu_device_memory(device, &usage));
+  return usage.used_bytes;
+}
+
+/* Blocks that share a tile signal through words that the stream keeps. */
+TEST(what_a_stream_keeps_for_products_goes_with_it) {
+  const ccu_stream own = stream;
+  const size_t before = bytes_in_use();
+  assert_ok(ccu_stream_create(device, &stream, NULL));
+  for (int i = 0; i < 2; i++) check((trial){{.m = 8, .n = 64, .k = 4096}, .exact = true});
+  assert_true(bytes_in_use() > before);
+  assert_ok(ccu_stream_destroy(&stream));
+  stream = own;
+  assert_int_equal(bytes_in_use(), before);
+}
+
 TEST(empty_sums_give_the_bias_and_empty_results_nothing) {
   check((trial){{.m = 5, .n = 9}, .has_bias = true, .exact = true});
   check((trial){{.m = 5, .n = 16}, .exact = true});
@@ -255,6 +273,7 @@ int main(void) {
       device_test(any_size_stride_and_alignment_is_right),
       device_test(a_chain_of_products_runs_in_order),
       device_test(a_graph_can_replay_products_that_borrow_memory),
+      device_test(what_a_stream_keeps_for_products_goes_with_it),
       device_test(empty_sums_give_the_bias_and_empty_results_nothing),
       device_test(bad_arguments_are_refused),
   };
