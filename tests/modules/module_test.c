@@ -12,6 +12,14 @@ TEST(each_loading_has_its_own_variables) {
   check_loaded(load());
 }
 
+TEST(only_a_gpu_has_a_native_module) {
+  void *first = NULL, *second = NULL;
+  const ccu_status expected = on_gpu() ? CCU_OK : CCU_ERROR_UNSUPPORTED;
+  assert_int_equal(ccu_module_native(load(), &first), expected);
+  assert_int_equal(ccu_module_native(load(), &second), expected);
+  assert_true(on_gpu() ? first && second && first != second : !first && !second);
+}
+
 TEST(many_modules_come_and_go) {
   ccu_module modules[40];
   for (int round = 0; round < 2; round++) {
@@ -94,6 +102,7 @@ TEST(what_is_no_module_is_refused) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(each_loading_has_its_own_variables),
+      device_test(only_a_gpu_has_a_native_module),
       device_test(many_modules_come_and_go),
       device_test(the_types_of_c_kernels_are_known_exactly),
       device_test(a_graph_keeps_its_module_and_the_handles_go_stale),
