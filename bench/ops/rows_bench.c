@@ -64,8 +64,8 @@ static void make_random(ccu_view *view, size_t element_size, size_t count) {
   free(values);
 }
 
-static const size_t widths[] = {1024,  2048,  3072,  4096,  4099,  5120,    8192,
-                                16384, 24576, 32768, 49152, 50257, MAX_COLS};
+static const size_t widths[] = {1024, 1025,  2048,  2101,  2560,  3072,  4096,  4099,    5120,
+                                8192, 12001, 16384, 24576, 32768, 49152, 50257, MAX_COLS};
 
 static void report(const char *type, size_t element_size) {
   static const char *const names[] = {"softmax", "layer norm", "RMS norm"};

@@ -2,7 +2,8 @@
  * thread keeps the same columns, with their weights in registers, and has its chunks of the next
  * rows copied to shared memory meanwhile.
  *
- * y is aligned like x. For the norms, a cluster's rows are all aligned alike. */
+ * y is aligned like x. For the norms, a cluster's rows are all aligned alike, and so are the
+ * weights. */
 #include "ops/rows_layout.h"
 
 #if CCU_HAS_CLUSTERS
@@ -47,21 +48,25 @@ static __forceinline__ void send(row r, unsigned turn, summary mine) {
         __float_as_uint(mine.center);
 }
 
-/* Only a layer norm needs this, and its loose elements are all in the first warp. */
+/* Only a layer norm needs this, and its loose elements are all in the last warp. */
 static __forceinline__ int elements_of_warp(row r, int warp) {
   const int room = warpSize / CCU_ROW_LANES * r.span;
-  return max(0, min(r.chunks - warp * room, room)) * per_chunk(r) + (warp ? 0 : loose_count(r));
+  return max(0, min(r.chunks - warp * room, room)) * per_chunk(r) +
+         (warp == r.members / warpSize - 1 ? loose_count(r) : 0);
 }
 
+/* The lanes poll in step. Ones that left the loop apart would stay apart, and slow each shuffle. */
 static __forceinline__ summary receive(row r, unsigned turn) {
+  const int warps = r.members / warpSize;
   summary all = empty_summary(r.op);
-  ROLLED for (int warp = (int)ccu_lane(); warp < r.members / warpSize; warp += warpSize) {
+  ROLLED for (int first = 0; first < warps; first += warpSize) {
+    const int warp = first + (int)ccu_lane();
     uint64_t word;
-    do word = inbox_for(turn)[warp];
-    while ((word ^ stamp_for(turn)) >> 63);
+    do word = inbox_for(turn)[min(warp, warps - 1)];
+    while (__any_sync(CCU_FULL_MASK, (word ^ stamp_for(turn)) >> 63));
     const summary theirs = {(float)elements_of_warp(r, warp), __uint_as_float((uint32_t)word),
                             fabsf(__uint_as_float((uint32_t)(word >> 32)))};
-    all = merge(r.op, all, theirs);
+    if (warp < warps) all = first ? merge(r.op, all, theirs) : theirs;
   }
   return merge_lanes(r.op, all, warpSize);
 }
@@ -73,56 +78,35 @@ static __forceinline__ chunk *staged(unsigned turn, int i) {
   return stages + run * WARP_CHUNKS + threadIdx.x % warpSize + i * warpSize;
 }
 
-/* A thread has at most one. */
-static __forceinline__ bool has_loose(row r) { return r.member < loose_count(r); }
+/* The last threads, which have the fewest chunks, take one loose element each. */
+static __forceinline__ int loose_index(row r) { return r.members - 1 - r.member; }
+static __forceinline__ bool has_loose(row r) { return loose_index(r) < loose_count(r); }
+static __forceinline__ int my_loose_column(row r) { return loose_column(r, loose_index(r)); }
 
-static __forceinline__ const char *loose_address(row r) {
-  return r.x + loose_column(r, r.member) * (int)r.type;
-}
-
-/* The smallest copy is a word, so a loose element is staged with the word that holds it. */
-static __forceinline__ char *staged_word(row r, unsigned turn) {
-  __shared__ uint32_t words[STAGES][2 * CCU_ROW_LANES * MAX_PER_CHUNK];
-  return (char *)&words[turn % STAGES][r.member];
-}
-
-static __forceinline__ float staged_loose(row r, unsigned turn) {
-  return read_element(r, staged_word(r, turn) + (uintptr_t)loose_address(r) % 4, 0);
+/* It is too small for an asynchronous copy. It stays as bits, so that nothing waits for it yet. */
+static __forceinline__ uint32_t fetch_loose(row r) {
+  return has_loose(r) ? read_bits(r, r.x, my_loose_column(r)) : 0;
 }
 
 static __forceinline__ void fetch(row r, unsigned turn) {
-  if (has_loose(r)) {
-    const unsigned before = (uintptr_t)loose_address(r) % 4;
-#ifdef __CCUDA_CHECK__ /* the bytes before it are another thread's, and are ignored */
-    memcpy(staged_word(r, turn) + before, loose_address(r), r.type);
-#else
-    ccu_cp_async_ca_4(staged_word(r, turn), loose_address(r) - before, before + r.type);
-#endif
-  }
   UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
     if (has_chunk(r, first_chunk(r), i))
       ccu_cp_async_cg_16(staged(turn, i), chunk_at(r, r.x, first_chunk(r), i));
-#ifdef __CCUDA_CHECK__ /* missing chunks are read, and then ignored */
-    else *staged(turn, i) = (chunk){};
-#endif
   }
   ccu_cp_async_commit();
 }
 
-static __forceinline__ summary summarize(row r, unsigned turn) {
-  ccu_cp_async_wait(STAGES - 2);
-  const summary mine = summarize_chunks(r, first_chunk(r), staged(turn, 0), warpSize);
-  return has_loose(r) ? include_element(r, mine, staged_loose(r, turn)) : mine;
+/* Each chunk is read a step ahead, before it is known to be there. */
+static __forceinline__ void clear_missing_chunks(row r, unsigned turn) {
+  UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
+    if (!has_chunk(r, first_chunk(r), i)) *staged(turn, i) = (chunk){};
+  }
 }
 
-/* Keeps the optimizer from widening bf16 weights before the loop, which would double their
- * registers. */
-static __forceinline__ void keep_packed(chunk *packed) {
-#if CCU_GPU
-  UNROLLED for (int i = 0; i < 4; i++) __asm__ volatile("" : "+r"(packed->words[i]));
-#else
-  (void)packed;
-#endif
+static __forceinline__ summary summarize(row r, unsigned turn, uint32_t loose) {
+  ccu_cp_async_wait(STAGES - 2);
+  const summary mine = summarize_chunks(r, first_chunk(r), staged(turn, 0), warpSize);
+  return has_loose(r) ? include_element(r, mine, value_of(r, loose)) : mine;
 }
 
 /* The weights and biases of the thread's columns. */
@@ -132,27 +116,27 @@ typedef struct columns {
 } columns;
 
 static __forceinline__ void load_columns(columns *kept, row r) {
-  if (is_aligned_like_x(r, r.weight) && is_aligned_like_x(r, r.bias)) {
-    UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) kept->chunks[i] =
-        load_affine(r, first_chunk(r), i, true);
-  } else {
-    UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) kept->chunks[i] =
-        load_affine(r, first_chunk(r), i, false);
-  }
-  kept->loose_weight = has_loose(r) ? weight_at(r, loose_column(r, r.member)) : 1;
-  kept->loose_bias = has_loose(r) ? bias_at(r, loose_column(r, r.member)) : 0;
+  UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) kept->chunks[i] =
+      load_affine(r, first_chunk(r), i);
+  kept->loose_weight = has_loose(r) ? weight_at(r, my_loose_column(r)) : 1;
+  kept->loose_bias = has_loose(r) ? bias_at(r, my_loose_column(r)) : 0;
 }
 
-static __forceinline__ void finish(row r, unsigned turn, transform by, columns *kept) {
+static __forceinline__ void finish(row r, unsigned turn, uint32_t loose, transform by,
+                                   columns *kept) {
+  chunk next = *staged(turn, 0);
   UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
-    if (r.op != SOFTMAX) keep_packed(&kept->chunks[i].weight);
-    if (r.op == LAYER_NORM) keep_packed(&kept->chunks[i].bias);
-    const chunk result = apply_to_chunk(r, by, *staged(turn, i), kept->chunks[i]);
-    if (has_chunk(r, first_chunk(r), i)) *chunk_at(r, r.y, first_chunk(r), i) = result;
+    const chunk x = next;
+    if (i + 1 < CCU_ROW_CHUNKS) next = *staged(turn, i + 1), keep_here(&next);
+    /* Widened before the loop over the rows, bf16 weights would take twice the registers. */
+    if (r.op != SOFTMAX) keep_here(&kept->chunks[i].weight);
+    if (r.op == LAYER_NORM) keep_here(&kept->chunks[i].bias);
+    if (has_chunk(r, first_chunk(r), i))
+      *chunk_at(r, r.y, first_chunk(r), i) = apply_to_chunk(r, by, x, kept->chunks[i]);
   }
   if (!has_loose(r)) return;
-  write_result(r, loose_column(r, r.member),
-               apply(r.op, by, staged_loose(r, turn), kept->loose_weight, kept->loose_bias));
+  write_result(r, my_loose_column(r),
+               apply(r.op, r.type, by, value_of(r, loose), kept->loose_weight, kept->loose_bias));
 }
 
 /* The cluster's rows are `turns` many, `step` apart. */
@@ -184,36 +168,45 @@ static __forceinline__ row row_of(row matrix, run mine, unsigned turn) {
 }
 
 /* A block ends only after every message to it has come. */
-static KERNEL_BODY void transform_rows(row matrix, size_t rows, float epsilon,
+static KERNEL_BODY void transform_rows(row matrix, size_t rows, float epsilon, unsigned copy_bytes,
                                        unsigned wave_clusters) {
   matrix = in_team(matrix, __clusterRelativeBlockRank() * blockDim.x + threadIdx.x,
                    __clusterSizeInBlocks() * blockDim.x);
   matrix = spread_evenly(matrix);
   clear_inboxes();
   const run mine = find_run((unsigned)rows, wave_clusters);
-  fetch(row_of(matrix, mine, 0), 0);
+  cudaGridDependencySynchronize();
+  ROLLED for (unsigned turn = 0; turn < STAGES; turn++) {
+    fetch(row_of(matrix, mine, turn), turn);
+    clear_missing_chunks(row_of(matrix, mine, turn), turn);
+  }
+  uint32_t loose = 0, next_loose = fetch_loose(row_of(matrix, mine, 0));
   columns kept;
-  load_columns(&kept, row_of(matrix, mine, 0));
-  ROLLED for (unsigned turn = 1; turn < STAGES; turn++) fetch(row_of(matrix, mine, turn), turn);
+  load_columns(&kept, choose_weights(row_of(matrix, mine, 0), copy_bytes));
   __cluster_barrier_wait();
 
   /* A row's summary is sent a turn before it is needed. */
   ROLLED for (unsigned next = 0; next <= mine.turns; next++) {
-    if (next < mine.turns) send(matrix, next, summarize(row_of(matrix, mine, next), next));
-    if (!next) continue;
-    const unsigned turn = next - 1;
-    const row r = row_of(matrix, mine, turn);
-    finish(r, turn, transform_of(r.op, receive(r, turn), matrix.cols, epsilon), &kept);
-    fetch(row_of(matrix, mine, turn + STAGES), turn);
+    const uint32_t later_loose = fetch_loose(row_of(matrix, mine, next + 1));
+    if (next < mine.turns)
+      send(matrix, next, summarize(row_of(matrix, mine, next), next, next_loose));
+    if (next) {
+      const unsigned turn = next - 1;
+      const row r = row_of(matrix, mine, turn);
+      finish(r, turn, loose, transform_of(r.op, r.type, receive(r, turn), matrix.cols, epsilon),
+             &kept);
+      fetch(row_of(matrix, mine, turn + STAGES), turn);
+    }
+    loose = next_loose, next_loose = later_loose;
   }
 }
 #else
-static __forceinline__ void transform_rows(row, size_t, float, unsigned) { __trap(); }
+static __forceinline__ void transform_rows(row, size_t, float, unsigned, unsigned) { __trap(); }
 #endif
 
 #define KERNEL(name, op, type)                                                        \
   __global__ __launch_bounds__(CCU_LONG_ROW_MAX_THREADS, 1) void ccu_ops_long_##name( \
       ROW_PARAMETERS, unsigned wave_clusters) {                                       \
-    transform_rows(MATRIX(op, type), rows, epsilon, wave_clusters);                   \
+    transform_rows(MATRIX(op, type), rows, epsilon, copy_bytes, wave_clusters);       \
   }
 EACH_ROW_KERNEL(KERNEL)

@@ -3,6 +3,7 @@
 #include "ops/rows_team.h"
 #include "rows.kernel.h"
 
+#include <ccuda/memory.h>
 #include <ccuda/ops/rows.h>
 #include <limits.h>
 #include <math.h>
@@ -18,14 +19,22 @@ typedef struct row_call {
   ccu_view y, x, weight, bias;
   size_t rows, cols;
   float epsilon;
+  size_t copy_bytes; /* from one copy of the weights to the next, or 0 if there are no copies */
 } row_call;
 
 enum { WARP = 32, HOPPER_SM = 90 };
-enum { SMALL_BLOCK = 128, CLUSTER_BLOCK = 128 };
+enum { SMALL_BLOCK = 128, CLUSTER_BLOCK = 96 };
+/* Much further ahead, a prefetched row leaves the cache before its turn. */
+enum { PREFETCH_BYTES = 3 << 20 };
+/* A smaller matrix does not repay the launch that copies its weights. */
+enum { SMALL_MATRIX_BYTES = 64 << 10, CACHE_LINE = 128 };
 enum { THREAD_BYTES = CCU_ROW_CHUNKS * CCU_ROW_CHUNK_BYTES };
 
+static size_t row_bytes(const row_call *call) { return call->cols * call->element_size; }
+
 static size_t threads_to_hold_row(const row_call *call) {
-  return ccu_divide_up(call->cols * call->element_size, THREAD_BYTES);
+  const size_t chunks = row_bytes(call) / CCU_ROW_CHUNK_BYTES;
+  return chunks ? ccu_divide_up(chunks, CCU_ROW_CHUNKS) : 1;
 }
 
 static size_t largest_block(const row_call *call) {
@@ -47,21 +56,28 @@ static bool is_aligned_like_x(const row_call *call, ccu_view other) {
          ((uintptr_t)call->x.address - (uintptr_t)other.address) % CCU_ROW_CHUNK_BYTES == 0;
 }
 
-static bool is_ragged(const row_call *call) {
-  return call->cols * call->element_size % CCU_ROW_CHUNK_BYTES;
+static bool is_ragged(const row_call *call) { return row_bytes(call) % CCU_ROW_CHUNK_BYTES; }
+
+static bool has_odd_weights(const row_call *call) {
+  return (call->weight.len || call->bias.len) &&
+         (is_ragged(call) || !is_aligned_like_x(call, call->weight) ||
+          !is_aligned_like_x(call, call->bias));
 }
 
-/* Clusters take over where a multiprocessor would hold only one block, and where the weights must
- * be read by element, which they do only once. GPUs after Hopper load the sm_80 code, which has
- * none. */
+/* Whether chunks of y can be written whole, by a team that holds its row. */
+static bool fits_a_cluster(const row_call *call) {
+  return is_aligned_like_x(call, call->y) &&
+         threads_to_hold_row(call) <= CCU_LONG_ROW_MAX_BLOCKS * CCU_LONG_ROW_MAX_THREADS;
+}
+
+/* Clusters take over where a multiprocessor would hold only one block, or where the copies of the
+ * weights would not stay in its cache. GPUs after Hopper load the sm_80 code, which has none. */
 static bool suits_clusters(const row_call *call, const ccu_device_info *device) {
-  const size_t needed = threads_to_hold_row(call);
-  const bool has_odd_weights =
-      call->op != SOFTMAX && (is_ragged(call) || !is_aligned_like_x(call, call->weight) ||
-                              !is_aligned_like_x(call, call->bias));
-  return device->sm == HOPPER_SM && is_aligned_like_x(call, call->y) && call->rows <= INT_MAX &&
-         needed > (has_odd_weights ? WARP / 2 : largest_block(call) / 2) &&
-         needed <= CCU_LONG_ROW_MAX_BLOCKS * CCU_LONG_ROW_MAX_THREADS;
+  const size_t most_in_a_block =
+      call->op == LAYER_NORM && call->copy_bytes ? SMALL_BLOCK : largest_block(call) / 2;
+  return device->sm == HOPPER_SM && fits_a_cluster(call) && call->rows <= INT_MAX &&
+         (call->copy_bytes || !has_odd_weights(call)) &&
+         threads_to_hold_row(call) > most_in_a_block;
 }
 
 /* Shared memory and registers both limit a multiprocessor to the threads of the largest block. */
@@ -92,16 +108,47 @@ static ccu_slice_u8 bytes(const row_call *call, ccu_view view) {
   return (ccu_slice_u8){view};
 }
 
-static ccu_status queue(ccu_stream stream, const row_call *call, const ccu_device_info *device) {
+static ccu_status launch(ccu_stream stream, const row_call *call, const ccu_device_info *device,
+                         ccu_slice_u8 weight, ccu_slice_u8 bias) {
   const ccu_slice_u8 y = bytes(call, call->y), x = bytes(call, call->x);
-  const ccu_slice_u8 weight = bytes(call, call->weight), bias = bytes(call, call->bias);
-  if (!suits_clusters(call, device))
-    return call->in_blocks(stream, plan_blocks(call), y, x, weight, bias, call->rows,
-                           (int)call->cols, call->epsilon);
-  unsigned wave_clusters;
-  const ccu_launch launch = plan_clusters(call, device, &wave_clusters);
-  return call->in_clusters(stream, launch, y, x, weight, bias, call->rows, (int)call->cols,
-                           call->epsilon, wave_clusters);
+  const bool in_clusters = suits_clusters(call, device);
+  unsigned wave_clusters = 0;
+  ccu_launch shape = in_clusters ? plan_clusters(call, device, &wave_clusters) : plan_blocks(call);
+  shape.starts_early = device->sm == HOPPER_SM;
+  if (in_clusters)
+    return call->in_clusters(stream, shape, y, x, weight, bias, call->rows, (int)call->cols,
+                             call->epsilon, (unsigned)call->copy_bytes, wave_clusters);
+  const size_t rows_ahead =
+      threads_to_hold_row(call) <= largest_block(call) ? PREFETCH_BYTES / row_bytes(call) : 0;
+  return call->in_blocks(stream, shape, y, x, weight, bias, call->rows, (int)call->cols,
+                         call->epsilon, (unsigned)call->copy_bytes, (unsigned)rows_ahead);
+}
+
+/* Each copy of the weights starts an element further into a chunk, so one lines up with any row. */
+static ccu_status launch_with_copies(ccu_stream stream, row_call call,
+                                     const ccu_device_info *device) {
+  call.copy_bytes = ccu_divide_up(row_bytes(&call), CACHE_LINE) * CACHE_LINE + call.element_size;
+  const size_t copies = CCU_ROW_CHUNK_BYTES / call.element_size, length = copies * call.copy_bytes;
+  ccu_slice_u8 both, weights = {0}, biases = {0};
+  CCU_TRY(ccu_alloc_uninit(stream, &both, 2 * length));
+  if (call.weight.len) weights = ccu_subslice(both, 0, length);
+  if (call.bias.len) biases = ccu_subslice(both, length, length);
+  ccu_launch shape = ccu_launch_for(row_bytes(&call) / 2);
+  shape.grid.y = copies;
+  shape.starts_early = device->sm == HOPPER_SM;
+  ccu_status status = ccu_ops_shift_weights_launch(
+      stream, shape, weights, biases, bytes(&call, call.weight), bytes(&call, call.bias),
+      (unsigned)row_bytes(&call) / 2, (unsigned)call.copy_bytes / 2);
+  if (!status) status = launch(stream, &call, device, weights, biases);
+  ccu_free(&both);
+  return status;
+}
+
+static ccu_status queue(ccu_stream stream, const row_call *call, const ccu_device_info *device) {
+  if (has_odd_weights(call) && fits_a_cluster(call) &&
+      call->rows * row_bytes(call) >= SMALL_MATRIX_BYTES)
+    return launch_with_copies(stream, *call, device);
+  return launch(stream, call, device, bytes(call, call->weight), bytes(call, call->bias));
 }
 
 static ccu_status run(ccu_stream stream, row_call call) {

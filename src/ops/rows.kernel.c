@@ -3,21 +3,36 @@
  * taken in parts, of which all but the first are read again. */
 #include "ops/rows_layout.h"
 
+#include <ccuda/kernel/tma.h>
+
+/* A layer norm leaves the L1 cache to its weights. */
+static __forceinline__ chunk load_chunk(row r, int first, int i) {
+  const chunk *from = chunk_at(r, r.x, first, i);
+  return r.op == LAYER_NORM ? CCU_BITS_AS(chunk, __ldcg((const uint4 *)from)) : *from;
+}
+
 static __forceinline__ void load_part(row r, chunk *held, int first) {
   UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
-    held[i] = has_chunk(r, first, i) ? *chunk_at(r, r.x, first, i) : (chunk){0};
+    held[i] = has_chunk(r, first, i) ? load_chunk(r, first, i) : (chunk){0};
   }
 }
 
+/* No load can move above a store, so the weights are loaded a step ahead, once the first chunks
+ * have freed their registers. */
 static __forceinline__ void finish_part(row r, transform by, const chunk *held, int first) {
+  enum { TIGHT = 2 };
+  affine next = {};
   UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
-    const chunk result = apply_to_chunk(r, by, held[i], load_affine(r, first, i, true));
-    if (has_chunk(r, first, i)) *chunk_at(r, r.y, first, i) = result;
+    if (!has_chunk(r, first, i)) break;
+    const affine with = i <= TIGHT ? load_affine(r, first, i) : next;
+    if (i >= TIGHT && i + 1 < CCU_ROW_CHUNKS) next = load_affine(r, first, i + 1);
+    *chunk_at(r, r.y, first, i) = apply_to_chunk(r, by, held[i], with);
   }
 }
 
 static __forceinline__ float result_at(row r, transform by, int column) {
-  return apply(r.op, by, read_element(r, r.x, column), weight_at(r, column), bias_at(r, column));
+  return apply(r.op, r.type, by, read_element(r, r.x, column), weight_at(r, column),
+               bias_at(r, column));
 }
 
 static __forceinline__ summary include_loose(row r, summary so_far) {
@@ -61,7 +76,7 @@ static __forceinline__ summary merge_team(operation op, summary mine) {
   return merge_lanes(op, warp < warps ? of_team[warp] : empty_summary(op), width);
 }
 
-static KERNEL_BODY void transform_row(row r, float epsilon) {
+static KERNEL_BODY void transform_row(row r, float epsilon, unsigned copy_bytes) {
   const int first = first_chunk(r), part = CCU_ROW_CHUNKS * r.members;
   chunk held[CCU_ROW_CHUNKS];
   summary mine = empty_summary(r.op);
@@ -73,16 +88,16 @@ static KERNEL_BODY void transform_row(row r, float epsilon) {
   mine = include_loose(r, mine);
   mine = merge(r.op, mine, summarize_chunks(r, first, held, 1));
 
-  const transform by = transform_of(r.op, merge_team(r.op, mine), r.cols, epsilon);
-  if (!is_aligned_like_x(r, r.y) || !is_aligned_like_x(r, r.weight) ||
-      !is_aligned_like_x(r, r.bias)) {
+  const transform by = transform_of(r.op, r.type, merge_team(r.op, mine), r.cols, epsilon);
+  if (!is_aligned_like_x(r, r.y) ||
+      (!copy_bytes && (!is_aligned_like_x(r, r.weight) || !is_aligned_like_x(r, r.bias)))) {
     finish_by_element(r, by);
     return;
   }
-  finish_part(r, by, held, first);
+  finish_part(choose_weights(r, copy_bytes), by, held, first);
   ROLLED for (int further = first + part; further < r.chunks; further += part) {
     load_part(r, held, further);
-    finish_part(r, by, held, further);
+    finish_part(choose_weights(r, copy_bytes), by, held, further);
   }
   finish_loose(r, by);
 }
@@ -96,9 +111,36 @@ static __forceinline__ row find_row(row matrix, size_t rows) {
   return row_at(matrix, index);
 }
 
+/* A block neither reads nor writes while it merges, so it has the cache fetch a later block's row.
+ */
+static __forceinline__ void prefetch_row(row matrix, size_t rows, unsigned rows_ahead) {
+#if CCU_HAS_TMA
+  const size_t index = (size_t)blockIdx.x * blockDim.y + threadIdx.y + rows_ahead;
+  if (!rows_ahead || threadIdx.x || index >= rows) return;
+  const row r = row_at(matrix, index);
+  if (r.chunks) ccu_bulk_prefetch(chunk_at(r, r.x, 0, 0), (unsigned)r.chunks * sizeof(chunk));
+#else
+  (void)matrix, (void)rows, (void)rows_ahead;
+#endif
+}
+
 #define MAX_THREADS(op) (op == LAYER_NORM ? CCU_LAYER_NORM_MAX_THREADS : CCU_ROW_MAX_THREADS)
-#define KERNEL(name, op, type)                                                           \
-  __global__ __launch_bounds__(MAX_THREADS(op), 1) void ccu_ops_##name(ROW_PARAMETERS) { \
-    transform_row(find_row(MATRIX(op, type), rows), epsilon);                            \
+#define KERNEL(name, op, type)                                                                \
+  __global__ __launch_bounds__(MAX_THREADS(op), 1) void ccu_ops_##name(ROW_PARAMETERS,        \
+                                                                       unsigned rows_ahead) { \
+    cudaGridDependencySynchronize();                                                          \
+    prefetch_row(MATRIX(op, type), rows, rows_ahead);                                         \
+    transform_row(find_row(MATRIX(op, type), rows), epsilon, copy_bytes);                     \
   }
 EACH_ROW_KERNEL(KERNEL)
+
+/* Copies the weights and biases once for each blockIdx.y. Lengths are in units of two bytes. */
+__global__ void ccu_ops_shift_weights(void *weights, void *biases, const void *weight,
+                                      const void *bias, unsigned length, unsigned copy_length) {
+  const unsigned from = blockIdx.x * blockDim.x + threadIdx.x, to = blockIdx.y * copy_length + from;
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+  if (from >= length) return;
+  if (weight) ((uint16_t *)weights)[to] = ((const uint16_t *)weight)[from];
+  if (bias) ((uint16_t *)biases)[to] = ((const uint16_t *)bias)[from];
+}

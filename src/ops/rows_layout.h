@@ -6,8 +6,8 @@
 #include "ops/rows_summary.h"
 #include "ops/rows_team.h"
 
-/* An element type is named by its size. */
-typedef enum element { BF16 = 2, F32 = 4 } element;
+#include <ccuda/kernel/overlap.h>
+
 typedef struct __align__(CCU_ROW_CHUNK_BYTES) chunk {
   uint32_t words[4];
 } chunk;
@@ -83,61 +83,95 @@ static __forceinline__ chunk chunk_of(row r, const float *values) {
   return packed;
 }
 
+static __forceinline__ uint32_t read_bits(row r, const char *from, int column) {
+  return r.type == F32 ? ((const uint32_t *)from)[column] : ((const uint16_t *)from)[column];
+}
+
+static __forceinline__ float value_of(row r, uint32_t bits) {
+  return element_of(r, (chunk){{bits}}, 0);
+}
+
 static __forceinline__ float read_element(row r, const char *from, int column) {
-  return r.type == F32 ? ((const float *)from)[column]
-                       : unpack_pair(((const uint16_t *)from)[column], 0);
+  return value_of(r, read_bits(r, from, column));
 }
 
 static __forceinline__ bool is_aligned_like_x(row r, const char *array) {
   return !array || ((uintptr_t)r.x - (uintptr_t)array) % sizeof(chunk) == 0;
 }
 
-static __forceinline__ chunk load_chunk(row r, const char *array, int first, int i,
-                                        bool is_aligned) {
-  if (is_aligned) return *chunk_at(r, array, first, i);
-  const char *start = array + (r.head + first * per_chunk(r)) * (size_t)r.type;
-  float values[MAX_PER_CHUNK];
-  UNROLLED for (int j = 0; j < per_chunk(r); j++) values[j] =
-      read_element(r, start, i * CCU_ROW_LANES * per_chunk(r) + j);
-  return chunk_of(r, values);
+/* Of the copies that ccu_ops_shift_weights made, those that line up with the row. */
+static __forceinline__ row choose_weights(row r, unsigned copy_bytes) {
+  const unsigned offset = (uintptr_t)r.x % sizeof(chunk) / r.type * copy_bytes;
+  if (r.weight) r.weight += offset;
+  if (r.bias) r.bias += offset;
+  return r;
 }
 
 typedef struct affine {
   chunk weight, bias;
 } affine;
 
-static __forceinline__ affine load_affine(row r, int first, int i, bool is_aligned) {
+static __forceinline__ affine load_affine(row r, int first, int i) {
   affine loaded = {.weight = chunk_of(r, (const float[MAX_PER_CHUNK]){1, 1, 1, 1, 1, 1, 1, 1})};
-  if (r.weight && has_chunk(r, first, i))
-    loaded.weight = load_chunk(r, r.weight, first, i, is_aligned);
-  if (r.bias && has_chunk(r, first, i)) loaded.bias = load_chunk(r, r.bias, first, i, is_aligned);
+  if (r.weight && has_chunk(r, first, i)) loaded.weight = *chunk_at(r, r.weight, first, i);
+  if (r.bias && has_chunk(r, first, i)) loaded.bias = *chunk_at(r, r.bias, first, i);
   return loaded;
 }
 
-/* Of the thread's chunks, which are `stride` apart in `held`. */
+/* Keeps the optimizer from moving the chunk's load below this place, or its uses above. */
+static __forceinline__ void keep_here(chunk *kept) {
+#if CCU_GPU
+  UNROLLED for (int i = 0; i < 4; i++) __asm__ volatile("" : "+r"(kept->words[i]));
+#else
+  (void)kept;
+#endif
+}
+
+static __forceinline__ uint32_t larger_words(row r, uint32_t a, uint32_t b) {
+  if (r.type == F32) return __float_as_uint(fmaxf(__uint_as_float(a), __uint_as_float(b)));
+  return CCU_BITS_AS(uint32_t,
+                     __hmax2(CCU_BITS_AS(__nv_bfloat162, a), CCU_BITS_AS(__nv_bfloat162, b)));
+}
+
+/* These are of the thread's chunks, which are `stride` apart in `held`. */
+static __forceinline__ float largest_held(row r, int first, const chunk *held, int stride) {
+  chunk top = chunk_of(r, (const float[MAX_PER_CHUNK]){-INFINITY, -INFINITY});
+  UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
+    const chunk x = held[i * stride];
+    const uint32_t most = larger_words(r, larger_words(r, x.words[0], x.words[1]),
+                                       larger_words(r, x.words[2], x.words[3]));
+    if (has_chunk(r, first, i)) top.words[0] = larger_words(r, top.words[0], most);
+  }
+  return fmaxf(element_of(r, top, 0), element_of(r, top, 1));
+}
+
 static __forceinline__ summary summarize_chunks(row r, int first, const chunk *held, int stride) {
   const float guess = ((element_of(r, *held, 0) + element_of(r, *held, 1)) +
                        (element_of(r, *held, 2) + element_of(r, *held, 3))) /
                       4;
-  tally t = open_tally(r.op, guess);
+  tally t = open_tally(r.op, r.op == SOFTMAX ? largest_held(r, first, held, stride) : guess);
+  chunk next = *held;
   UNROLLED for (int i = 0; i < CCU_ROW_CHUNKS; i++) {
     if (!has_chunk(r, first, i)) break;
-    const chunk x = held[i * stride];
+    const chunk x = next;
+    if (i + 1 < CCU_ROW_CHUNKS) next = held[(i + 1) * stride];
+    if (stride > 1) keep_here(&next);
     float values[MAX_PER_CHUNK];
     UNROLLED for (int j = 0; j < per_chunk(r); j++) values[j] = element_of(r, x, j);
-    t = add_to_tally(r.op, t, values, per_chunk(r));
+    t = add_to_tally(r.op, r.type, t, values, per_chunk(r));
   }
-  return close_tally(r.op, t);
+  return close_tally(r.op, r.type, t);
 }
 
 static __forceinline__ summary include_element(row r, summary so_far, float x) {
-  return merge(r.op, so_far, close_tally(r.op, add_to_tally(r.op, open_tally(r.op, x), &x, 1)));
+  return merge(r.op, so_far,
+               close_tally(r.op, r.type, add_to_tally(r.op, r.type, open_tally(r.op, x), &x, 1)));
 }
 
 static __forceinline__ chunk apply_to_chunk(row r, transform by, chunk x, affine with) {
   float values[MAX_PER_CHUNK];
   UNROLLED for (int i = 0; i < per_chunk(r); i++) {
-    values[i] = apply(r.op, by, element_of(r, x, i), element_of(r, with.weight, i),
+    values[i] = apply(r.op, r.type, by, element_of(r, x, i), element_of(r, with.weight, i),
                       element_of(r, with.bias, i));
   }
   return chunk_of(r, values);
@@ -178,8 +212,9 @@ static __forceinline__ int loose_column(row r, int i) {
   X(layer_norm_bf16, LAYER_NORM, BF16) \
   X(rms_norm_f32, RMS_NORM, F32)       \
   X(rms_norm_bf16, RMS_NORM, BF16)
-#define ROW_PARAMETERS \
-  void *y, const void *x, const void *weight, const void *bias, size_t rows, int cols, float epsilon
+#define ROW_PARAMETERS                                                                 \
+  void *y, const void *x, const void *weight, const void *bias, size_t rows, int cols, \
+      float epsilon, unsigned copy_bytes
 #define MATRIX(op, type)                                                                \
   ((row){op, type, y, x, op == SOFTMAX ? NULL : weight, op == LAYER_NORM ? bias : NULL, \
          .cols = cols})

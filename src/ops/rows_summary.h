@@ -14,12 +14,28 @@ typedef struct summary {
   float count, center, spread;
 } summary;
 
+/* An element type is named by its size. */
+typedef enum element { BF16 = 2, F32 = 4 } element;
+
 /* The center is finite, so that it can be subtracted from minus infinity. */
 static __forceinline__ summary empty_summary(operation op) {
   return (summary){.center = op == SOFTMAX ? -FLT_MAX : 0};
 }
 
 static __forceinline__ float exponential(float x) { return ccu_exp2_ftz(x * (float)M_LOG2E); }
+
+/* exp(x - top), times excess(top). bf16 has the most arithmetic for each byte, so it saves a step:
+ * top * log2(e) is rounded, and what that adds is divided out later. Large values, for which it
+ * would add too much, lie so far apart that any factor gives the same 0 or 1. */
+static __forceinline__ float exponential_below(element type, float top, float x) {
+  if (type == F32) return exponential(x - top);
+  const float factor = fabsf(top) < 0x1p20f ? (float)M_LOG2E : 1;
+  return ccu_exp2_ftz(fmaf(x, factor, -top * factor));
+}
+
+static __forceinline__ float excess(element type, float top) {
+  return type == F32 ? 1 : exponential_below(type, top, top);
+}
 
 static __forceinline__ summary merge(operation op, summary a, summary b) {
   const float count = a.count + b.count;
@@ -36,36 +52,36 @@ static __forceinline__ summary merge(operation op, summary a, summary b) {
   return (summary){count, a.center + step, a.spread + b.spread + distance * (step * a.count)};
 }
 
-/* A summary in the making, of a few dozen values. For a layer norm, its center is only a guess at
- * their mean, from the first of them, and `drift` is the sum of x - center. */
+/* A summary in the making, of a few dozen values. A softmax starts from the largest of them. A
+ * layer norm starts from a guess at their mean, and `drift` is the sum of x - center. */
 typedef struct tally {
   summary summary;
   float drift;
 } tally;
 
-static __forceinline__ tally open_tally(operation op, float guess) {
-  return (tally){.summary = op == LAYER_NORM ? (summary){.center = guess} : empty_summary(op)};
+static __forceinline__ tally open_tally(operation op, float start) {
+  return (tally){.summary.center = op == SOFTMAX      ? fmaxf(start, -FLT_MAX)
+                                   : op == LAYER_NORM ? start
+                                                      : 0};
 }
 
-static __forceinline__ tally add_to_tally(operation op, tally t, const float *x, int count) {
+static __forceinline__ tally add_to_tally(operation op, element type, tally t, const float *x,
+                                          int count) {
   summary *s = &t.summary;
   s->count += (float)count;
-  if (op == SOFTMAX) {
-    const float old = s->center;
-    UNROLLED for (int i = 0; i < count; i++) s->center = fmaxf(s->center, x[i]);
-    s->spread *= exponential(old - s->center);
-  }
   UNROLLED for (int i = 0; i < count; i++) {
     const float offset = op == RMS_NORM ? x[i] : x[i] - s->center;
-    s->spread += op == SOFTMAX ? exponential(offset) : offset * offset;
+    s->spread += op == SOFTMAX ? exponential_below(type, s->center, x[i]) : offset * offset;
     t.drift += offset;
   }
   return t;
 }
 
-static __forceinline__ summary close_tally(operation op, tally t) {
+static __forceinline__ summary close_tally(operation op, element type, tally t) {
   const summary s = t.summary;
-  if (op != LAYER_NORM) return s;
+  if (op == RMS_NORM) return s;
+  if (op == SOFTMAX)
+    return (summary){s.count, s.center, __fdividef(s.spread, excess(type, s.center))};
   if (!s.count) return empty_summary(op);
   const float miss = __fdividef(t.drift, s.count);
   return (summary){s.count, s.center + miss, fabsf(s.spread - miss * t.drift)};
@@ -103,13 +119,16 @@ typedef struct transform {
   float center, scale;
 } transform;
 
-static __forceinline__ transform transform_of(operation op, summary row, int cols, float epsilon) {
+static __forceinline__ transform transform_of(operation op, element type, summary row, int cols,
+                                              float epsilon) {
   return (transform){op == RMS_NORM ? 0 : row.center,
-                     op == SOFTMAX ? 1 / row.spread : rsqrtf(row.spread / (float)cols + epsilon)};
+                     op == SOFTMAX ? 1 / (row.spread * excess(type, row.center))
+                                   : rsqrtf(row.spread / (float)cols + epsilon)};
 }
 
-static __forceinline__ float apply(operation op, transform by, float x, float weight, float bias) {
-  if (op == SOFTMAX) return exponential(x - by.center) * by.scale;
+static __forceinline__ float apply(operation op, element type, transform by, float x, float weight,
+                                   float bias) {
+  if (op == SOFTMAX) return exponential_below(type, by.center, x) * by.scale;
   if (op == RMS_NORM) return x * by.scale * weight;
   return (x - by.center) * by.scale * weight + bias;
 }

@@ -41,7 +41,7 @@ TEST(sums) {
 
 /* Teams within a warp, of several warps, and of a cluster that takes several rows. */
 TEST(rows) {
-  static const size_t shapes[][3] = {{37, 51, 1}, {3, 4096, 0}, {40, 1031, 1}, {2, 40001, 0}};
+  static const size_t shapes[][3] = {{37, 51, 1}, {3, 4096, 0}, {40, 1031, 1}, {3, 40001, 0}};
   for (size_t i = 0; i < COUNT(shapes); i++) {
     EACH_ROW_CALL(f32, shapes[i][0], shapes[i][1], shapes[i][2]);
     EACH_ROW_CALL(bf16, shapes[i][0], shapes[i][1], shapes[i][2]);

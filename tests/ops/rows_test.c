@@ -95,8 +95,14 @@ TEST(a_cluster_takes_row_after_row) {
   const size_t rows = 9 * (size_t)device_info.multiprocessors + 11;
   check_one(SOFTMAX, BF16, (trial){.rows = rows, .cols = 33001, .in_place = true});
   check_one(LAYER_NORM, F32, (trial){.rows = rows, .cols = 33000});
-  check_one(LAYER_NORM, BF16, (trial){.rows = 8 * rows, .cols = 2101, .in_place = true});
-  check_one(RMS_NORM, F32, (trial){.rows = 8 * rows, .cols = 1001, .weight_shift = 1});
+  check_one(LAYER_NORM, BF16, (trial){.rows = 4 * rows, .cols = 8301, .in_place = true});
+  check_one(RMS_NORM, F32, (trial){.rows = rows, .cols = 17001, .weight_shift = 1});
+}
+
+TEST(weights_are_copied_to_line_up_with_each_row) {
+  check((trial){.rows = 70, .cols = 515, .x_shift = 1, .y_shift = 1, .weight_shift = 2});
+  check((trial){.rows = 70, .cols = 512, .weight_shift = 3, .no_weight = true});
+  check((trial){.rows = 5000, .cols = 9, .no_bias = true});
 }
 
 TEST(misaligned_views) {
@@ -143,7 +149,19 @@ static void mask_most(double *row, size_t cols) {
   for (size_t i = 0; i < cols - 3; i++) row[i] = -INFINITY;
 }
 
+/* By the lowest finite bf16, and around the size where the exponential changes its method. */
+static void mask_finitely(double *row, size_t cols) {
+  for (size_t i = 0; i < cols; i++) row[i] = -0x1.fep127;
+}
+static void make_huge(double *row, size_t cols) {
+  for (size_t i = 0; i < cols; i++)
+    row[i] = ldexp(1 + (double)(i % 3) / 128, cols % 4 ? 18 + (int)(cols % 4) : 127);
+}
+
 TEST(softmax_of_masked_rows) {
+  check_one(SOFTMAX, BF16, (trial){.rows = 2, .cols = 1003, .edit = mask_finitely});
+  for (size_t cols = 300; cols < 304; cols++)
+    check_one(SOFTMAX, BF16, (trial){.rows = 2, .cols = cols, .edit = make_huge});
   check_one(SOFTMAX, F32, (trial){.rows = 3, .cols = 29001, .edit = mask_most});
   check_one(SOFTMAX, BF16, (trial){.rows = 3, .cols = 9001, .edit = mask_most});
 }
@@ -211,6 +229,7 @@ int main(void) {
       device_test(every_size_of_team),
       device_test(rows_longer_than_a_team_holds),
       device_test(a_cluster_takes_row_after_row),
+      device_test(weights_are_copied_to_line_up_with_each_row),
       device_test(misaligned_views),
       device_test(long_misaligned_rows),
       device_test(in_place),

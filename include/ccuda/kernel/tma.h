@@ -89,6 +89,11 @@ CCU_TMA_FUNCTION void ccu_bulk_load_multicast(void *shared, const void *global, 
              ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::CCU_SHARED_OPERAND(shared),
              "l"(global), "r"(bytes), CCU_SHARED_OPERAND(mbarrier), "h"(blocks));
 }
+/* Only into the L2 cache. */
+CCU_TMA_FUNCTION void ccu_bulk_prefetch(const void *global, unsigned bytes) {
+  (void)global, (void)bytes;
+  CCU_PTX_ONLY("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
+}
 CCU_TMA_FUNCTION void ccu_bulk_store(void *global, const void *shared, unsigned bytes) {
   CCU_PTX_OR(CCU_TMA_CPU(.dst = global, .src = shared, .bytes = bytes),
              "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(global),
