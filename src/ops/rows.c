@@ -45,8 +45,9 @@ static size_t largest_block(const row_call *call) {
 static ccu_launch plan_blocks(const row_call *call) {
   size_t threads = CCU_ROW_LANES;
   while (threads < threads_to_hold_row(call) && threads < largest_block(call))
-    threads += threads < WARP ? threads : WARP;
-  const size_t teams = threads < SMALL_BLOCK ? SMALL_BLOCK / threads : 1;
+    threads += threads < SMALL_BLOCK / 2 ? WARP / 4 : threads < SMALL_BLOCK ? WARP / 2 : WARP;
+  size_t teams = threads < SMALL_BLOCK ? SMALL_BLOCK / threads : 1;
+  while (teams * threads % WARP) teams++;
   return (ccu_launch){.grid = {.x = ccu_divide_up(call->rows, teams)},
                       .block = {.x = threads, .y = teams}};
 }

@@ -65,15 +65,16 @@ static __forceinline__ void finish_by_element(row r, transform by) {
 
 /* It also orders the team's reads of x before its writes to y, which may be x. */
 static __forceinline__ summary merge_team(operation op, summary mine) {
-  __shared__ summary of_warps[CCU_ROW_MAX_THREADS / warpSize];
-  mine = merge_lanes(op, mine, min(blockDim.x, (unsigned)warpSize));
-  if (blockDim.x <= warpSize) return __syncwarp(), mine;
-  const unsigned warps = blockDim.x / warpSize;
-  summary *of_team = of_warps + threadIdx.y * warps;
-  if (!ccu_lane()) of_team[threadIdx.x / warpSize] = mine;
+  __shared__ summary of_groups[CCU_ROW_MAX_THREADS / warpSize];
+  const unsigned lanes = ccu_row_group_lanes(blockDim.x), shift = (unsigned)__ffs((int)lanes) - 1;
+  mine = merge_lanes(op, mine, lanes);
+  if (blockDim.x == lanes) return __syncwarp(), mine;
+  const unsigned groups = blockDim.x >> shift;
+  summary *of_team = of_groups + threadIdx.y * groups;
+  if (!(threadIdx.x & (lanes - 1))) of_team[threadIdx.x >> shift] = mine;
   __syncthreads();
-  const unsigned width = 1u << (32 - __clz((int)warps - 1)), warp = ccu_lane() & (width - 1);
-  return merge_lanes(op, warp < warps ? of_team[warp] : empty_summary(op), width);
+  const unsigned width = 1u << (32 - __clz((int)groups - 1)), group = threadIdx.x & (width - 1);
+  return merge_lanes(op, group < groups ? of_team[group] : empty_summary(op), width);
 }
 
 static KERNEL_BODY void transform_row(row r, float epsilon, unsigned copy_bytes) {

@@ -8,7 +8,7 @@ enum {
   CCU_ROW_CHUNKS = 8, /* that a thread holds */
   CCU_ROW_LANES = 8,  /* neighbors that take turns over a run of chunks, a cache line at a time */
 
-  /* A team in one block is the threads with one threadIdx.y: a power of two, or whole warps. */
+  /* A team in one block is the threads with one threadIdx.y. A block is whole warps. */
   CCU_ROW_MAX_THREADS = 1024,
   CCU_LAYER_NORM_MAX_THREADS = 768, /* it needs more registers */
 
@@ -17,6 +17,12 @@ enum {
   CCU_LONG_ROW_MAX_BLOCKS = 8,
   CCU_LONG_ROW_STAGES = 3,
 };
+
+/* A team merges by shuffles within groups of lanes, and then across them. It has no more groups
+ * than a group has lanes. */
+static inline unsigned ccu_row_group_lanes(unsigned team_threads) {
+  return team_threads % 16 ? 8 : team_threads % 32 ? 16 : 32;
+}
 
 /* Clusters are launched in waves of as many as are resident. Starting one costs time, and so does
  * waiting for the last, so each wave takes half of the rows that are left. These are the rows that

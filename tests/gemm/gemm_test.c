@@ -214,7 +214,8 @@ TEST(a_graph_can_replay_products_that_borrow_memory) {
 
 static size_t bytes_in_use(void) {
   ccu_memory_usage usage;
-  assert_ok(ccu_device_sync(device) || ccu_device_memory(device, &usage));
+  assert_ok(ccu_device_sync(device));
+  assert_ok(ccu_device_memory(device, &usage));
   return usage.used_bytes;
 }
 

@@ -89,6 +89,10 @@ TEST(every_size_of_team) {
     check((trial){.rows = (on_gpu() ? 400000 : 5000) / (widths[i] + 30) + 2, .cols = widths[i]});
 }
 
+TEST(teams_that_are_not_whole_warps) {
+  for (size_t cols = 701; cols < 7200; cols += 512) check((trial){.rows = 9, .cols = cols});
+}
+
 TEST(rows_longer_than_a_team_holds) { check((trial){.rows = 2, .cols = 600011}); }
 
 TEST(a_cluster_takes_row_after_row) {
@@ -227,6 +231,7 @@ TEST(bad_calls_are_refused) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(every_size_of_team),
+      device_test(teams_that_are_not_whole_warps),
       device_test(rows_longer_than_a_team_holds),
       device_test(a_cluster_takes_row_after_row),
       device_test(weights_are_copied_to_line_up_with_each_row),
