@@ -1,3 +1,4 @@
+#include <cublas_v2.h>
 #include <cufftXt.h>
 
 #include "support/duel.h"
@@ -7,10 +8,13 @@
 
 enum { POOL_FLOATS = 80 << 20 };
 
-static ccu_slice_f32 pools[2];
+static ccu_slice_f32 pools[3];
 static ccu_rand generator;
 static ccu_fft plan;
 static cufftHandle native;
+static cublasHandle_t blas;
+static ccu_fft_info lengths;
+static float scale;
 static ccu_fft_type from, to;
 static bool is_inverse;
 
@@ -19,6 +23,26 @@ static void transform(bool direct) {
     must_vendor(cufftXtExec(native, pools[0].device_ptr, pools[1].device_ptr,
                             is_inverse ? CUFFT_INVERSE : CUFFT_FORWARD));
   else must(ccu_view_fft(stream, plan, is_inverse, pools[1].view, to, pools[0].view, from));
+}
+
+/* A default inverse, against the same work by NVIDIA's calls: cuBLAS scales the
+ * result, or a copy of a real signal's spectrum. */
+static void transform_alike(bool direct) {
+  if (!direct) {
+    transform(false);
+    return;
+  }
+  enum { HEIGHT = 4096 }; /* of the spectrum as a matrix, which every row's length allows */
+  const int floats = 2 * (int)lengths.spectrum_len;
+  float *copy = pools[2].device_ptr;
+  if (to == CCU_FFT_C32) {
+    transform(true);
+    must_vendor(cublasSscal(blas, floats, &scale, pools[1].device_ptr, 1));
+  } else {
+    must_vendor(cublasSgeam(blas, CUBLAS_OP_N, CUBLAS_OP_N, HEIGHT, floats / HEIGHT, &scale,
+                            pools[0].device_ptr, HEIGHT, &(float){0}, copy, HEIGHT, copy, HEIGHT));
+    must_vendor(cufftXtExec(native, copy, pools[1].device_ptr, CUFFT_INVERSE));
+  }
 }
 
 /* A real inverse overwrites its input, so each measurement starts from fresh numbers. */
@@ -46,6 +70,7 @@ static const struct row {
      true,
      {CCU_FFT_C32, {4096, 4096}, .norm = CCU_FFT_NORM_NONE}},
     {"c32 inverse, 4096 x 4096, normalised", CUFFT_C2C, true, {CCU_FFT_C32, {4096, 4096}}},
+    {"c32 inverse, 8192 of 4096, normalised", CUFFT_C2C, true, {CCU_FFT_C32, {4096}, 8192}},
     {"f32 inverse, 8192 x 4096, no norm, overwriting",
      CUFFT_C2R,
      true,
@@ -60,6 +85,8 @@ static void run_row(const struct row *row) {
   from = is_inverse ? spectrum : row->desc.type;
   to = is_inverse ? row->desc.type : spectrum;
   must(ccu_fft_create(stream, &plan, &row->desc));
+  must(ccu_fft_get_info(plan, &lengths));
+  scale = (float)(row->desc.batch ? row->desc.batch : 1) / (float)lengths.signal_len;
   must_vendor(cufftPlanMany(&native,
                             shape[2]   ? 3
                             : shape[1] ? 2
@@ -70,6 +97,8 @@ static void run_row(const struct row *row) {
   refill();
   if (row == rows) duel_small(row->name, transform);
   else duel_large(row->name, transform, 5, refill);
+  if (is_inverse && row->desc.norm == CCU_FFT_NORM_BACKWARD)
+    duel_large("  against cuFFT and cuBLAS", transform_alike, 5, refill);
   must(ccu_fft_destroy(&plan));
   must_vendor(cufftDestroy(native));
 }
@@ -77,6 +106,8 @@ static void run_row(const struct row *row) {
 int main(void) {
   open_duels("Fourier transforms against cuFFT, which neither normalises nor keeps a real "
              "inverse's input");
+  must_vendor(cublasCreate(&blas));
+  must_vendor(cublasSetStream(blas, native_stream));
   must(ccu_rand_create(stream, &generator, NULL));
   for (size_t i = 0; i < COUNT(pools); i++) must(ccu_alloc(stream, &pools[i], POOL_FLOATS));
   for (size_t i = 0; i < COUNT(rows); i++) run_row(&rows[i]);

@@ -6,7 +6,7 @@
 
 /* The batch, and then three dimensions. A transform of fewer has extents of 1 in front. */
 enum { CCU_FFT_BATCH, CCU_FFT_LAST = 3, CCU_FFT_AXES };
-enum { CCU_FFT_ELEMENTS_PER_THREAD = 4 }; /* of the scaling kernels */
+enum { CCU_FFT_ELEMENTS_PER_THREAD = 2 }; /* of the scaling kernels */
 
 typedef struct ccu_fft_axes {
   size_t at[CCU_FFT_AXES];

@@ -18,10 +18,12 @@ static __forceinline__ size_t mirror_of(size_t row, ccu_fft_axes extents) {
 }
 
 #define KERNELS(suffix, T)                                                                         \
-  /* Of dense complex numbers. `dst` may be `src`, so the loads come first. */                     \
+  /* Of dense complex numbers. `dst` may be `src`, so the loads come first. It starts at           \
+   * the end, which a transform has left in the cache. */                                          \
   __global__ void ccu_fft_scale_##suffix(T *dst, const T *src, size_t count, double scale) {       \
     const size_t first =                                                                           \
-        (size_t)blockIdx.x * blockDim.x * CCU_FFT_ELEMENTS_PER_THREAD + threadIdx.x;               \
+        (size_t)(gridDim.x - 1 - blockIdx.x) * blockDim.x * CCU_FFT_ELEMENTS_PER_THREAD +          \
+        threadIdx.x;                                                                               \
     T##2 values[CCU_FFT_ELEMENTS_PER_THREAD] = {0};                                                \
     for (unsigned i = 0; i < CCU_FFT_ELEMENTS_PER_THREAD; i++)                                     \
       if (first + i * blockDim.x < count) values[i] = ((const T##2 *)src)[first + i * blockDim.x]; \
