@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { BATCH = 64, CHANNELS = 128, SIDE = 56, CALLS = 4, ROUNDS = 15, WORKSPACE_BYTES = 1 << 30 };
 
@@ -55,19 +56,20 @@ static tensor random_tensor(ccu_dtype dtype, ccu_dnn_shape shape) {
   return (tensor){ours, peer_tensor(ours)};
 }
 
-static void prepare(ccu_dtype dtype, ccu_dnn_layout layout, size_t batch, size_t side) {
-  const ccu_dnn_shape images = ccu_dnn_shape_of(layout, batch, CHANNELS, side, side),
-                      filter = ccu_dnn_shape_of(layout, CHANNELS, CHANNELS, 3, 3),
-                      channels = ccu_dnn_shape_of(layout, 1, CHANNELS, 1, 1);
+static void prepare(ccu_dtype dtype, ccu_dnn_layout layout, size_t batch, size_t count,
+                    size_t side) {
+  const ccu_dnn_shape images = ccu_dnn_shape_of(layout, batch, count, side, side),
+                      filter = ccu_dnn_shape_of(layout, count, count, 3, 3),
+                      channels = ccu_dnn_shape_of(layout, 1, count, 1, 1);
   s.x = random_tensor(dtype, images);
   s.other = random_tensor(dtype, images);
   s.y = random_tensor(dtype, images);
   s.w = random_tensor(dtype, filter);
   s.dw = random_tensor(dtype, filter);
-  s.pooled = random_tensor(dtype, ccu_dnn_shape_of(layout, batch, CHANNELS, side / 2, side / 2));
+  s.pooled = random_tensor(dtype, ccu_dnn_shape_of(layout, batch, count, side / 2, side / 2));
   s.bias = random_tensor(dtype, channels);
   for (size_t i = 0; i < COUNT(s.vectors); i++)
-    s.vectors[i] = random_tensor(CCU_DTYPE_F32, ccu_dnn_shape_of(CCU_NCHW, 1, CHANNELS, 1, 1));
+    s.vectors[i] = random_tensor(CCU_DTYPE_F32, ccu_dnn_shape_of(CCU_NCHW, 1, count, 1, 1));
   s.norm = (ccu_dnn_norm){true,
                           VECTOR(vectors[0]),
                           VECTOR(vectors[0]),
@@ -226,9 +228,11 @@ static double host_microseconds(void *context) {
   return (seconds_now() - start) * 1e6 / (double)(REPEATS * (int)CALLS);
 }
 
-static void report(const char *heading, double (*measure)(void *), size_t count) {
+/* Of the layers whose titles start with `prefix`. */
+static void report(const char *heading, double (*measure)(void *), const char *prefix) {
   printf("\n%-40s %10s %10s %7s\n", heading, "ccuda, us", "cuDNN, us", "ratio");
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < COUNT(layers); i++) {
+    if (strncmp(layers[i].title, prefix, strlen(prefix)) != 0) continue;
     const comparison result =
         compare((rival){measure, &layers[i].ours}, (rival){measure, &layers[i].theirs}, ROUNDS);
     printf("%-40s %10.1f %10.1f %7.3f\n", layers[i].title, result.ours, result.theirs,
@@ -243,11 +247,15 @@ int main(void) {
   peer_open();
   prepare_descriptors();
   prepare_dropout();
-  prepare(CCU_DTYPE_F32, CCU_NCHW, BATCH, SIDE);
-  report("f32, NCHW", device_microseconds, COUNT(layers));
-  prepare(CCU_DTYPE_F16, CCU_NHWC, BATCH, SIDE);
-  report("f16, NHWC", device_microseconds, COUNT(layers));
-  prepare(CCU_DTYPE_F16, CCU_NHWC, 1, 4);
-  report("The host's time, on 1 x 128 x 4 x 4", host_microseconds, 1);
+  prepare(CCU_DTYPE_F32, CCU_NCHW, BATCH, CHANNELS, SIDE);
+  report("f32, NCHW", device_microseconds, "");
+  prepare(CCU_DTYPE_F16, CCU_NHWC, BATCH, CHANNELS, SIDE);
+  report("f16, NHWC", device_microseconds, "");
+  prepare(CCU_DTYPE_F32, CCU_NCHW, BATCH, 4 * (size_t)CHANNELS, SIDE / 2);
+  report("f32, NCHW, on 64 x 512 x 28 x 28", device_microseconds, "norm");
+  prepare(CCU_DTYPE_F16, CCU_NCHW, BATCH, 4 * (size_t)CHANNELS, SIDE / 2);
+  report("f16, NCHW, on 64 x 512 x 28 x 28", device_microseconds, "norm");
+  prepare(CCU_DTYPE_F16, CCU_NHWC, 1, CHANNELS, 4);
+  report("The host's time, on 1 x 128 x 4 x 4", host_microseconds, "conv");
   return ccu_device_close(&device) != CCU_OK;
 }

@@ -138,7 +138,9 @@ static ccu_status finish_conv(ccu_session *session, const ccu_dnn_args *conv, bo
 /* With the tensors as they are. */
 static ccu_status run_directly(ccu_session *session, const ccu_dnn_args *args, bool *done) {
   const ccu_dnn_problem *problem = &args->problem;
-  CCU_TRY(ccu_cudnn_run_plan(session, args, done));
+  if (ccu_cudnn_prefers_legacy(session->gpu, problem))
+    CCU_TRY(ccu_cudnn_run_legacy(session, args, done));
+  if (!*done) CCU_TRY(ccu_cudnn_run_plan(session, args, done));
   if (*done) return CCU_OK;
   if (!ccu_is_conv(problem)) return ccu_cudnn_run_legacy(session, args, done);
   ccu_dnn_args unfused = *args;

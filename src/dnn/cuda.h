@@ -108,6 +108,7 @@ void ccu_cudnn_forget_plans(ccu_cudnn_handle *handle);
 
 CCU_MUST_CHECK ccu_status ccu_cudnn_run_legacy(ccu_session *session, const ccu_dnn_args *args,
                                                bool *done);
+bool ccu_cudnn_prefers_legacy(const ccu_gpu *gpu, const ccu_dnn_problem *problem);
 /* Copies the tensor in one role to another type and layout. */
 CCU_MUST_CHECK ccu_status ccu_cudnn_convert(ccu_session *session, const ccu_dnn_args *to,
                                             const ccu_dnn_args *from, ccu_role role);

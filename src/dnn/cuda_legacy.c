@@ -1,5 +1,5 @@
 /* The calls from before cuDNN's graph API. Those of softmax and dropout are current; the others are
- * deprecated, and run only where the graph API has no engine. */
+ * deprecated, and run only where the graph API has no engine, or a much slower one. */
 #include "dnn/cuda.h"
 
 #include "math/elements.h"
@@ -103,9 +103,9 @@ static void softmax(call *c) {
         TENSOR(DX));
 }
 
-/* cuDNN takes fewer than 65,536 images at once. */
+enum { MOST_IMAGES = 1 << 15 }; /* cuDNN's inference takes fewer than 65,536 at once */
+
 static void norm_infer(call *c) {
-  enum { MOST_IMAGES = 1 << 15 };
   ccu_dnn_problem part = c->args->problem;
   ccu_form *x = &part.forms[CCU_X];
   const size_t images = (size_t)x->dims[0],
@@ -193,10 +193,27 @@ static ccu_status dispatch(call *c) {
   return CCU_OK;
 }
 
+static bool sums_channels(const ccu_dnn_problem *problem) {
+  return problem->routine == CCU_NORM_TRAIN || problem->routine == CCU_NORM_BACKWARD;
+}
+
 /* A norm's sums in NHWC are so slow here that copies in NCHW are faster. */
 static bool is_too_slow(const ccu_dnn_problem *problem) {
-  return (problem->routine == CCU_NORM_TRAIN || problem->routine == CCU_NORM_BACKWARD) &&
-         problem->layout == CCU_NHWC && ccu_form_plane(&problem->forms[CCU_X]) > 1;
+  return sums_channels(problem) && problem->layout == CCU_NHWC &&
+         ccu_form_plane(&problem->forms[CCU_X]) > 1;
+}
+
+/* In NCHW they give each channel a block, which beats the graph API's engine once the channels keep
+ * the GPU busy. The limits on channels lie between shapes where each was measured to win. */
+bool ccu_cudnn_prefers_legacy(const ccu_gpu *gpu, const ccu_dnn_problem *problem) {
+  enum { LEAST_PLANE = 7 * 7 };
+  const ccu_form *x = &problem->forms[CCU_X];
+  const bool gains_early = problem->routine == CCU_NORM_TRAIN && x->dtype == CCU_DTYPE_F32;
+  const size_t least_channels =
+      gains_early ? gpu->multiprocessors * 2 / 3 : gpu->multiprocessors * 3 / 2;
+  return sums_channels(problem) && problem->layout == CCU_NCHW &&
+         ccu_form_plane(x) >= LEAST_PLANE && x->dims[0] <= MOST_IMAGES &&
+         (size_t)x->dims[1] >= least_channels;
 }
 
 ccu_status ccu_cudnn_run_legacy(ccu_session *session, const ccu_dnn_args *args, bool *done) {

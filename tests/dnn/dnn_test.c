@@ -211,6 +211,9 @@ static void check_running_values(ccu_dnn_shape shape, storage storage) {
 TEST(training_moves_the_running_values) {
   check_running_values(NCHW(2, 3, 2, 2), f32);
   check_running_values(NCHW(2, 8, 2, 2), (storage){CCU_DTYPE_F16, CCU_NHWC});
+  /* With many channels a GPU takes another way. */
+  check_running_values(NCHW(3, 256, 7, 7), f32);
+  check_running_values(NCHW(3, 256, 8, 8), (storage){CCU_DTYPE_BF16});
 }
 
 /* More images than one extent of a grid can have. */

@@ -165,9 +165,9 @@ def softmaxes(ccu):
         compare(dx)
 
 
-def batch_norm(ccu, training):
-    x = ccu.random(IMAGES).add_(1)
-    vectors = [ccu.random(IMAGES[1:2], ccu.wide).abs_().add_(0.5) for _ in range(8)]
+def batch_norm(ccu, training, shape=IMAGES):
+    x = ccu.random(shape).add_(1)
+    vectors = [ccu.random(shape[1:2], ccu.wide).abs_().add_(0.5) for _ in range(8)]
     running = [vector.double().clone() for vector in vectors[2:4]]
     y, dy, compare = ccu.reference(
         lambda x, scale, bias: F.batch_norm(x, *running, scale, bias, training), x, *vectors[:2]
@@ -228,6 +228,7 @@ CASES = {
     "pooling": (pools,),
     "softmax": (softmaxes,),
     "norm, training": (batch_norm, True),
+    "norm, wide": (batch_norm, True, (6, 264, 7, 9)),
     "norm, inference": (batch_norm, False),
     "dropout": (dropout,),
     "arithmetic": (arithmetic,),
