@@ -1,6 +1,7 @@
 #include "check/access.h"
 
 #include "check/order.h"
+#include "check/readers.h"
 #include "check/report.h"
 
 #include <string.h>
@@ -59,6 +60,7 @@ INLINED void visit_piece(const ccu_checked_access *access, ccu_touch kind, const
                          ccu_shadow_page *page, size_t at, outcome *seen) {
   const size_t piece = at % CCU_SHADOW_PAGE_BYTES >> page->piece_bits;
   bool is_written = false;
+  ccu_readers_take_back(region->owner, page, at);
 #pragma GCC unroll 5
   for (ccu_touch other = 0; other < CCU_TOUCH_KINDS; other++) {
     if (!(conflict(kind, other) || ccu_touch_writes(other)) || !page->stamps[other]) continue;
@@ -92,6 +94,7 @@ INLINED void visit_pages(const ccu_checked_access *access, ccu_touch kind, const
   while (at < end) {
     ccu_shadow_page *page = &shadow->pages[at / CCU_SHADOW_PAGE_BYTES];
     if (!region->owner) ccu_page_lock(page);
+    else if (CCU_RARELY(bits < page->piece_bits)) ccu_readers_take_back_page(region->owner, page);
     if (!CCU_RARELY(!page->stamps[kind] || bits < page->piece_bits) ||
         ccu_shadow_prepare(shadow, page, kind, bits)) {
       do {
@@ -197,7 +200,7 @@ INLINED bool is_plainly_past(ccu_stamp stamp, ccu_agent me, uint32_t floor) {
 
 /* The common case: a plain access of one piece that is plainly in order. Gives false for any other,
  * with nothing changed. */
-INLINED bool note_quickly(const ccu_checked_block *block, const ccu_region *region,
+INLINED bool note_quickly(ccu_checked_block *block, const ccu_region *region,
                           ccu_shadow_page *page, size_t at, size_t bytes, ccu_stamp mine,
                           bool writes) {
   const ccu_agent me = ccu_stamp_agent(mine);
@@ -206,6 +209,7 @@ INLINED bool note_quickly(const ccu_checked_block *block, const ccu_region *regi
       !page->stamps[writes ? CCU_TOUCH_WRITE : CCU_TOUCH_READ])
     return false;
   const size_t piece = at % CCU_SHADOW_PAGE_BYTES >> page->piece_bits;
+  if (region->owner) ccu_readers_take_back(block, page, at);
   ccu_stamp *const written = page->stamps[CCU_TOUCH_WRITE], *const read =
                                                                 page->stamps[CCU_TOUCH_READ];
   const ccu_stamp write = written ? written[piece] : (ccu_stamp){0};
@@ -218,10 +222,13 @@ INLINED bool note_quickly(const ccu_checked_block *block, const ccu_region *regi
   }
   if (block->threads_know_more || block->past.clocks[CCU_KNOWN]) return false;
   remember(&read[2 * piece], mine, !low_is_past, !high_is_past);
+  if (region->owner && write.time <= floor && read[2 * piece + 1].who == mine.who &&
+      ccu_stamp_agent(read[2 * piece]) < me)
+    ccu_readers_lend(block, page, at, mine);
   return true;
 }
 
-INLINED bool check_quickly(const ccu_checked_block *block, const ccu_region *region,
+INLINED bool check_quickly(ccu_checked_block *block, const ccu_region *region,
                            uintptr_t address, size_t bytes, ccu_stamp mine, bool writes) {
   if (!region->shadow || region->keeps_warps) return !region->shadow && !region->written;
   if (region->written && !writes) return false;
@@ -243,7 +250,7 @@ void *ccu_check_access(ccu_cpu_block *cpu_block, unsigned thread, void *address,
   const ccu_region *region = cpu_block->memos[number].region;
   const ccu_stamp mine = ccu_thread_stamp(block, thread, number);
   const uintptr_t at = (uintptr_t)address;
-  block->threads[thread].access_site = number;
+  cpu_block->access_sites[thread] = number;
   if (region && bytes && !(at & (site->alignment - 1)) &&
       ccu_stretch_holds(region->stretch, at, bytes) &&
       (site->kind == CCU_SITE_READ

@@ -1,6 +1,7 @@
 /* The life of a checked block, and the table of services that its kernel calls. */
 #include "check/heap.h"
 #include "check/order.h"
+#include "check/readers.h"
 #include "check/report.h"
 
 #include <stdio.h>
@@ -95,6 +96,7 @@ void ccu_check_block_create(ccu_resident *resident) {
   block->sites = launch->info->sites;
   resident->block.memos =
       ccu_scheduler_alloc(scheduler, launch->info->site_count * sizeof(ccu_site_memo));
+  resident->block.access_sites = ccu_scheduler_alloc(scheduler, resident->block.threads * sizeof(unsigned));
   block->threads = ccu_scheduler_alloc(scheduler, resident->block.threads * sizeof *block->threads);
   const uintptr_t arena = (uintptr_t)resident->block.shared;
   block->shadow = ccu_shadow_create(arena, arena + resident->block.shared_bytes);
@@ -127,8 +129,10 @@ void ccu_check_block_start(ccu_resident *resident) {
   const dim3 grid = resident->block.grid;
   forget(block);
   ccu_shadow_clear(block->shadow);
+  ccu_readers_clear(block);
+  memset(resident->block.access_sites, 0, resident->block.threads * sizeof(unsigned));
   block->number = ((uint64_t)index.z * grid.y + index.y) * grid.x + index.x;
-  block->now = 1;
+  resident->block.now = 1;
   block->floor = 0;
   block->first_at_barrier.time = 0;
   block->was_reached = false;
@@ -164,8 +168,10 @@ void ccu_check_block_destroy(ccu_resident *resident) {
   ccu_checked_block *block = resident->check;
   forget(block);
   ccu_shadow_destroy(block->shadow);
+  ccu_readers_free(block);
   free(block->mbarriers);
   free(block->threads);
   free(resident->block.memos);
+  free(resident->block.access_sites);
   free(block);
 }

@@ -19,10 +19,11 @@ void ccu_pass_on(ccu_checked_block *block, unsigned thread, ccu_past *past) {
   ccu_past_join(past, &block->threads[thread].past);
   ccu_past_join(past, &block->past);
   raise_threads(block, past, 0, CCU_INDEX_BITS, block->floor);
-  raise_threads(block, past, thread, 0, block->now++);
+  raise_threads(block, past, thread, 0, block->resident->block.now++);
 }
 
 static ccu_past *past_to_change(ccu_checked_block *block, unsigned thread) {
+  block->resident->block.now += !block->threads_know_more; /* so that no piece stays lent */
   block->threads_know_more = true;
   return &block->threads[thread].past;
 }
@@ -37,7 +38,7 @@ void ccu_learn_done(ccu_checked_block *block, unsigned thread, ccu_agent agent, 
 }
 
 void ccu_order_block(ccu_checked_block *block) {
-  block->floor = block->now++;
+  block->floor = block->resident->block.now++;
   for (unsigned i = 0; block->threads_know_more && i < block->resident->block.threads; i++) {
     ccu_past_join(&block->past, &block->threads[i].past);
     ccu_past_clear(&block->threads[i].past);
@@ -52,9 +53,9 @@ void ccu_order_lanes(ccu_checked_block *block, unsigned warp, unsigned lanes) {
     if (first + lane >= block->resident->block.threads) break;
     ccu_past_join(&all, &block->threads[first + lane].past);
   }
-  if (lanes == ~0u) raise_threads(block, &all, first, CCU_CLOCK_BITS, block->now);
-  else CCU_EACH_BIT(lane, lanes) raise_threads(block, &all, first + lane, 0, block->now);
-  block->now++;
+  if (lanes == ~0u) raise_threads(block, &all, first, CCU_CLOCK_BITS, block->resident->block.now);
+  else CCU_EACH_BIT(lane, lanes) raise_threads(block, &all, first + lane, 0, block->resident->block.now);
+  block->resident->block.now++;
   CCU_EACH_BIT(lane, lanes & block->resident->warps[warp].live) {
     for (int i = 0; i < CCU_REACHES; i++)
       ccu_clock_set(&past_to_change(block, first + lane)->clocks[i], all.clocks[i]);

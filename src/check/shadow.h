@@ -12,7 +12,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { CCU_SHADOW_PAGE_BYTES = 4096, CCU_LARGEST_PIECE = 16 };
+enum { CCU_SHADOW_PAGE_BYTES = 4096, CCU_PIECE_SIZES = 5, CCU_LARGEST_PIECE = 16 };
 
 typedef enum ccu_touch {
   CCU_TOUCH_WRITE,
@@ -44,7 +44,7 @@ static inline size_t ccu_stamps_per_piece(ccu_touch kind) {
 typedef struct ccu_shadow_page {
   atomic_bool is_locked;
   unsigned char piece_bits; /* of a piece's size; meaningless until `is_used` */
-  bool is_used, has_atomics;
+  bool is_used, has_atomics, has_lent;
   ccu_stamp *stamps[CCU_TOUCH_KINDS];
 } ccu_shadow_page;
 

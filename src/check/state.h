@@ -64,7 +64,7 @@ enum { CCU_MAX_ACCUMULATORS = 4 };
 
 typedef struct ccu_checked_thread {
   ccu_past past;
-  unsigned access_site, wait_site; /* the latest of each */
+  unsigned wait_site; /* the latest */
   unsigned barrier;                /* 1 more than the one with a count that it waits at, or 0 */
   unsigned absent_lanes;           /* in the mask of its latest warp operation */
   uint32_t commits[CCU_ROLE_CP_ASYNC + 1];
@@ -90,7 +90,6 @@ typedef struct ccu_checked_block {
   ccu_checked_thread *threads;
   uint64_t number;
 
-  uint32_t now;   /* moves on whenever a thread passes on what it has done */
   uint32_t floor; /* the time of the latest __syncthreads, up to which all is known to all */
   ccu_past past;  /* what else all of its threads know */
   bool threads_know_more;
@@ -102,6 +101,7 @@ typedef struct ccu_checked_block {
   size_t mbarrier_count;
 
   ccu_shadow *shadow;
+  uint64_t *readers[CCU_PIECE_SIZES]; /* see readers.h */
   bool was_reached; /* by another block */
   /* Stands in for invalid memory: for a read, and for a write. */
   _Alignas(CCU_LARGEST_PIECE) unsigned char scratch[2][CCU_SCRATCH_BYTES];
@@ -131,7 +131,7 @@ static inline ccu_stamp ccu_stamp_of(ccu_agent agent, unsigned site, uint32_t ti
 
 static inline ccu_stamp ccu_thread_stamp(const ccu_checked_block *block, unsigned thread,
                                          unsigned site) {
-  return ccu_stamp_of(ccu_agent_of(block->number, CCU_ROLE_THREAD, thread), site, block->now);
+  return ccu_stamp_of(ccu_agent_of(block->number, CCU_ROLE_THREAD, thread), site, block->resident->block.now);
 }
 
 /* For a call of the back end. */

@@ -32,10 +32,10 @@ void ccu_check_barrier_arrive(ccu_resident *resident, unsigned thread, unsigned 
  * touched memory further down in the source, and not in an earlier turn of a loop. */
 static bool went_round(const ccu_checked_block *block, unsigned thread, unsigned leader) {
   const ccu_check_site *sites = block->sites;
-  const ccu_checked_thread *absent = &block->threads[thread], *present = &block->threads[leader];
-  const uint64_t here = sites[present->wait_site].position;
-  return here && sites[absent->wait_site].position < here &&
-         sites[absent->access_site].position > here && sites[present->access_site].position <= here;
+  const unsigned *accesses = block->resident->block.access_sites;
+  const uint64_t here = sites[block->threads[leader].wait_site].position;
+  return here && sites[block->threads[thread].wait_site].position < here &&
+         sites[accesses[thread]].position > here && sites[accesses[leader]].position <= here;
 }
 
 /* Those of the lanes, in the leader's warp, that the block has. */

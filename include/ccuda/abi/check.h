@@ -48,7 +48,17 @@ typedef struct ccu_site_memo {
   uintptr_t first_safe;
   size_t safe_count;
   const struct ccu_region *region; /* of its latest access */
+  /* A reader for each aligned piece, of the site's size, in these bytes of shared memory. */
+  uint64_t *readers;
+  uintptr_t first_shared;
+  size_t shared_bytes;
 } ccu_site_memo;
+
+/* The latest thread to read a piece of shared memory. Until the block's time moves on, a thread
+ * that is no lower needs no check to read it too, and only takes its place. 0 is none. */
+static inline uint64_t ccu_check_reader(uint32_t time, unsigned thread, unsigned site) {
+  return (uint64_t)time << 32 | thread << CCU_CHECK_SITE_BITS | site;
+}
 
 /* Those with no `site` take the block's. None lets another thread run. */
 typedef struct ccu_check_services {

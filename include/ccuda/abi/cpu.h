@@ -88,7 +88,9 @@ struct ccu_cpu_block {
   /* Only under --check. The site is that of the latest call of a service. */
   const struct ccu_check_services *checker;
   struct ccu_site_memo *memos;
+  unsigned *access_sites; /* of each thread's latest access */
   unsigned site;
+  uint32_t now; /* moves on whenever a thread passes on what it has done, or starts to learn */
 };
 
 /* Runs the block's threads from `started` on, one after the other, and gives the number of the

@@ -35,6 +35,14 @@ static bool needs_check(const editor *editor, ccu_root root, ccu_site_kind kind)
   return root.kind == CCU_ROOT_ORIGIN || root.kind == CCU_ROOT_UNKNOWN;
 }
 
+/* The hook that mostly passes such a read with no call, or NULL. An origin that the function
+ * computes is a shared array. */
+static const char *shortcut_for_read(const editor *editor, ccu_root root, const char *bytes) {
+  if (*bytes == '%' || !root.origin || *root.origin != '%') return NULL;
+  if (!ccu_definition_of(editor->body, root.origin)) return "read";
+  return ccu_is_listed("1 2 4 8 16", bytes) ? "reread" : NULL;
+}
+
 /* Sends the pointer of that operand through the checker. Gives the call, or NULL if it needs none.
  */
 static const char *reroute(const editor *editor, ccu_statement *statement, size_t index,
@@ -53,11 +61,10 @@ static const char *reroute(const editor *editor, ccu_statement *statement, size_
   for (size_t i = 0; i < index; i++) at += ccu_length_before(at, ",") + strlen(", ");
   *line =
       ccu_splice(build, *line, at + (strstr(operand, pointer) - operand), strlen(pointer), checked);
-  if (kind == CCU_SITE_READ && *bytes != '%' && root.origin && *root.origin == '%' &&
-      !ccu_definition_of(editor->body, root.origin))
-    return ccu_format(build,
-                      "%s = call ptr @ccu_checker_read(ptr %s, ptr %s, i64 %s, i32 %zu, i32 %u)",
-                      checked, pointer, root.origin, bytes, site, alignment);
+  const char *shortcut = kind == CCU_SITE_READ ? shortcut_for_read(editor, root, bytes) : NULL;
+  if (shortcut)
+    return ccu_format(build, "%s = call ptr @ccu_checker_%s(ptr %s, ptr %s, i64 %s, i32 %zu, i32 %u)",
+                      checked, shortcut, pointer, root.origin, bytes, site, alignment);
   return ccu_format(build, "%s = call ptr @ccu_checker_access(ptr %s, ptr %s, i64 %s, i32 %zu)",
                     checked, pointer, root.origin ? root.origin : "null", bytes, site);
 }
