@@ -4,6 +4,8 @@
 
 #include "check/state.h"
 
+#define CCU_INLINED static inline __attribute__((always_inline))
+
 /* Which of the bytes that an access reads must have been written. */
 typedef enum ccu_needs {
   CCU_NEEDS_NONE,
@@ -26,9 +28,27 @@ static inline bool ccu_touch_writes(ccu_touch kind) {
   return kind == CCU_TOUCH_WRITE || kind == CCU_TOUCH_ATOMIC_WRITE;
 }
 
-/* access.c: the services of the same names. */
-void *ccu_check_access(ccu_cpu_block *block, unsigned thread, void *address, const void *origin,
-                       size_t bytes, unsigned site);
+/* Of the accesses that nothing orders, a piece keeps those of the lowest and the highest agent,
+ * whoever ran first. Where whole warps and blocks wait, what follows both follows all. Gives the
+ * access that found no room, if any. */
+CCU_INLINED ccu_stamp ccu_remember(ccu_stamp pair[2], ccu_stamp mine, bool low_stays, bool high_stays) {
+  const ccu_stamp low = pair[0], high = pair[1];
+  if (low_stays && high_stays && low.who != high.who) {
+    if (mine.who > high.who) return pair[1] = mine, high;
+    if (mine.who < low.who) return pair[0] = mine, low;
+    return mine;
+  }
+  const ccu_stamp other = low_stays ? low : high_stays ? high : mine;
+  pair[other.who > mine.who] = other;
+  pair[other.who <= mine.who] = mine;
+  return (ccu_stamp){0};
+}
+
+/* quick.c: the hook for a site whose accesses lie in that region. */
+ccu_access_hook *ccu_quick_hook(const ccu_region *region, ccu_site_kind kind);
+
+/* access.c: the hook that takes any access, and the service that follows an atomic read. */
+ccu_access_hook ccu_check_access;
 void ccu_check_observe(ccu_cpu_block *block, unsigned thread, const void *address, unsigned site);
 /* For an access that the back end makes. An invalid one ends the launch. */
 void ccu_check_or_end(const ccu_checked_access *access);

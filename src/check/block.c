@@ -47,7 +47,6 @@ static void release(ccu_cpu_block *block, unsigned thread, void *pointer) {
 }
 
 static const ccu_check_services services = {
-    .access = ccu_check_access,
     .observe = ccu_check_observe,
     .fence = ccu_order_fence,
     .touch = touch,
@@ -96,6 +95,7 @@ void ccu_check_block_create(ccu_resident *resident) {
   block->sites = launch->info->sites;
   resident->block.memos =
       ccu_scheduler_alloc(scheduler, launch->info->site_count * sizeof(ccu_site_memo));
+  for (size_t i = 0; i < launch->info->site_count; i++) resident->block.memos[i].hook = ccu_check_access;
   resident->block.access_sites = ccu_scheduler_alloc(scheduler, resident->block.threads * sizeof(unsigned));
   block->threads = ccu_scheduler_alloc(scheduler, resident->block.threads * sizeof *block->threads);
   const uintptr_t arena = (uintptr_t)resident->block.shared;

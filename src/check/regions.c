@@ -146,6 +146,7 @@ static search search_everywhere(const ccu_checked_access *access) {
 const ccu_region *ccu_region_find(const ccu_checked_access *access, bool *is_valid) {
   ccu_checked_block *block = access->block;
   ccu_site_memo *memo = &block->resident->block.memos[ccu_stamp_site(access->stamp)];
+  const ccu_check_site *site = &block->sites[ccu_stamp_site(access->stamp)];
   const bool writes = ccu_touch_writes(access->kind);
   *is_valid = true;
   if (memo->region && (!writes || memo->region->is_writable) &&
@@ -168,7 +169,7 @@ const ccu_region *ccu_region_find(const ccu_checked_access *access, bool *is_val
   else *is_valid = true;
   if (!*is_valid) return NULL;
   if (is_remote) region->owner->was_reached = true;
-  else *memo = (ccu_site_memo){.region = region};
+  else *memo = (ccu_site_memo){ccu_quick_hook(region, site->kind), region, site->alignment};
   if (!region->shadow && !region->written && !writes) {
     memo->first_safe = region->stretch.begin;
     memo->safe_count = region->stretch.bytes - access->bytes + 1;

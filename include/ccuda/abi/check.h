@@ -42,12 +42,19 @@ typedef struct ccu_check_info {
   size_t waits_in_parts; /* some warps may wait for each other, and not for the rest */
 } ccu_check_info;
 
+/* Checks an access, and gives the address to use, which for an invalid one is harmless. `origin` is
+ * the argument or the variable that the address was computed from, or NULL if that is not known. */
+typedef void *ccu_access_hook(ccu_cpu_block *block, unsigned thread, void *address,
+                              const void *origin, size_t bytes, unsigned site);
+
 /* What a block remembers for each site, whose origin never changes within it. */
 typedef struct ccu_site_memo {
+  ccu_access_hook *hook;
+  const struct ccu_region *region; /* of its latest access */
+  size_t alignment;
   /* The addresses from which the site's read needs no more checks: nothing can write there. */
   uintptr_t first_safe;
   size_t safe_count;
-  const struct ccu_region *region; /* of its latest access */
   /* A reader for each aligned piece, of the site's size, in these bytes of shared memory. */
   uint64_t *readers;
   uintptr_t first_shared;
@@ -62,10 +69,6 @@ static inline uint64_t ccu_check_reader(uint32_t time, unsigned thread, unsigned
 
 /* Those with no `site` take the block's. None lets another thread run. */
 typedef struct ccu_check_services {
-  /* Gives the address to use, which for an invalid access is a harmless one. `origin` is the
-   * argument or the variable that the address was computed from, or NULL if that is not known. */
-  void *(*access)(ccu_cpu_block *block, unsigned thread, void *address, const void *origin,
-                  size_t bytes, unsigned site);
   /* Follows an atomic or volatile read whose value is used. */
   void (*observe)(ccu_cpu_block *block, unsigned thread, const void *address, unsigned site);
   void (*fence)(ccu_cpu_block *block, unsigned thread, int only_for_block);

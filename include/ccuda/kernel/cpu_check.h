@@ -4,38 +4,40 @@
 
 #include <ccuda/kernel/base.h>
 
-CCU_CPU_HOOK void *ccu_checker_access(void *address, const void *origin, size_t bytes,
-                                      unsigned site) {
-  return CCU_CHECKED(access, address, origin, bytes, site);
-}
+/* A function asks for these once, at its start, and passes them to the hooks of its accesses. */
+CCU_CPU_HOOK ccu_cpu_block *ccu_checker_block(void) { return ccu_cpu_current; }
+CCU_CPU_HOOK ccu_site_memo *ccu_checker_memos(void) { return ccu_cpu_current->memos; }
+CCU_CPU_HOOK unsigned ccu_checker_thread(void) { return ccu_cpu_thread; }
+
+#define CCU_ACCESS_HOOK(name)                                                                    \
+  CCU_CPU_HOOK void *ccu_checker_##name(ccu_cpu_block *block, const ccu_site_memo *memos,        \
+                                        unsigned thread, void *address, const void *origin,      \
+                                        size_t bytes, unsigned site, [[maybe_unused]] unsigned alignment)
+#define CCU_CHECK_ACCESS() memos[site].hook(block, thread, address, origin, bytes, site)
+
+CCU_ACCESS_HOOK(access) { return CCU_CHECK_ACCESS(); }
+
 /* For a read through an argument, which is mostly of const data. */
-CCU_CPU_HOOK void *ccu_checker_read(void *address, const void *origin, size_t bytes, unsigned site,
-                                    unsigned alignment) {
-  const ccu_site_memo *memo = &ccu_cpu_current->memos[site];
-  const bool is_safe = (uintptr_t)address - memo->first_safe < memo->safe_count &&
+CCU_ACCESS_HOOK(read) {
+  const bool is_safe = (uintptr_t)address - memos[site].first_safe < memos[site].safe_count &&
                        (uintptr_t)address % alignment == 0;
-  return __builtin_expect(is_safe, true) ? address
-                                         : ccu_checker_access(address, origin, bytes, site);
+  return __builtin_expect(is_safe, true) ? address : CCU_CHECK_ACCESS();
 }
+
 /* For a read of shared memory, which mostly follows other threads' reads of the same piece. */
-CCU_CPU_HOOK void *ccu_checker_reread(void *address, const void *origin, size_t bytes,
-                                      unsigned site, unsigned alignment) {
-  const ccu_site_memo *memo = &ccu_cpu_current->memos[site];
-  const size_t offset = (uintptr_t)address - memo->first_shared;
-  if (__builtin_expect(offset < memo->shared_bytes &&
-                           (uintptr_t)address % (alignment > bytes ? alignment : bytes) == 0,
-                       true)) {
-    uint64_t *const reader = &memo->readers[offset / bytes];
-    const uint64_t first = ccu_check_reader(ccu_cpu_current->now, 0, 0),
-                   next = ccu_check_reader(0, ccu_cpu_thread + 1, 0);
-    if (__builtin_expect(*reader - first < next, true)) {
-      *reader = first + ccu_check_reader(0, ccu_cpu_thread, site);
-      ccu_cpu_current->access_sites[ccu_cpu_thread] = site;
-      return address;
-    }
-  }
-  return ccu_checker_access(address, origin, bytes, site);
+CCU_ACCESS_HOOK(reread) {
+  const size_t offset = (uintptr_t)address - memos[site].first_shared;
+  if (__builtin_expect(offset >= memos[site].shared_bytes, false)) return CCU_CHECK_ACCESS();
+  uint64_t *const reader = &memos[site].readers[offset / bytes];
+  const uint64_t first = ccu_check_reader(block->now, 0, 0);
+  if (__builtin_expect((uintptr_t)address % (alignment > bytes ? alignment : bytes) ||
+                           *reader - first >= ccu_check_reader(0, thread + 1, 0), false))
+    return CCU_CHECK_ACCESS();
+  *reader = first + ccu_check_reader(0, thread, site);
+  block->access_sites[thread] = site;
+  return address;
 }
+
 CCU_CPU_HOOK void ccu_checker_observe(const void *address, unsigned site) {
   CCU_CHECKED(observe, address, site);
 }

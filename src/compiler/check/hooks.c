@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define OBSERVE "call void @ccu_checker_observe(ptr %s, i32 %zu)"
+#define CALLER "ptr %ccu.block, ptr %ccu.memos, i32 %ccu.thread"
 
 enum { WIDEST_ACCESS = 16 }; /* on a GPU, so that none needs more alignment */
 
@@ -35,12 +36,11 @@ static bool needs_check(const editor *editor, ccu_root root, ccu_site_kind kind)
   return root.kind == CCU_ROOT_ORIGIN || root.kind == CCU_ROOT_UNKNOWN;
 }
 
-/* The hook that mostly passes such a read with no call, or NULL. An origin that the function
- * computes is a shared array. */
-static const char *shortcut_for_read(const editor *editor, ccu_root root, const char *bytes) {
-  if (*bytes == '%' || !root.origin || *root.origin != '%') return NULL;
+/* Most reads need no call. An origin that the function computes is a shared array. */
+static const char *hook_for(const editor *editor, ccu_site_kind kind, ccu_root root, const char *bytes) {
+  if (kind != CCU_SITE_READ || *bytes == '%' || !root.origin || *root.origin != '%') return "access";
   if (!ccu_definition_of(editor->body, root.origin)) return "read";
-  return ccu_is_listed("1 2 4 8 16", bytes) ? "reread" : NULL;
+  return ccu_is_listed("1 2 4 8 16", bytes) ? "reread" : "access";
 }
 
 /* Sends the pointer of that operand through the checker. Gives the call, or NULL if it needs none.
@@ -61,12 +61,9 @@ static const char *reroute(const editor *editor, ccu_statement *statement, size_
   for (size_t i = 0; i < index; i++) at += ccu_length_before(at, ",") + strlen(", ");
   *line =
       ccu_splice(build, *line, at + (strstr(operand, pointer) - operand), strlen(pointer), checked);
-  const char *shortcut = kind == CCU_SITE_READ ? shortcut_for_read(editor, root, bytes) : NULL;
-  if (shortcut)
-    return ccu_format(build, "%s = call ptr @ccu_checker_%s(ptr %s, ptr %s, i64 %s, i32 %zu, i32 %u)",
-                      checked, shortcut, pointer, root.origin, bytes, site, alignment);
-  return ccu_format(build, "%s = call ptr @ccu_checker_access(ptr %s, ptr %s, i64 %s, i32 %zu)",
-                    checked, pointer, root.origin ? root.origin : "null", bytes, site);
+  return ccu_format(build, "%s = call ptr @ccu_checker_%s(%s, ptr %s, ptr %s, i64 %s, i32 %zu, i32 %u)",
+                    checked, hook_for(editor, kind, root, bytes), CALLER, pointer,
+                    root.origin ? root.origin : "null", bytes, site, alignment);
 }
 
 static void hook_copy(const editor *editor, ccu_statement *copy, bool has_source) {
@@ -176,4 +173,8 @@ void ccu_add_hooks(ccu_site_table *sites, ccu_body *body, bool has_products) {
     if (statement->pointer) hook_access(&editor, statement);
     else if (statement->callee) hook_call(&editor, statement);
   }
+  add_before(&editor, body->statements,
+             "%ccu.block = call ptr @ccu_checker_block()\n"
+             "  %ccu.memos = call ptr @ccu_checker_memos()\n"
+             "  %ccu.thread = call i32 @ccu_checker_thread()");
 }
