@@ -16,8 +16,8 @@ void ccu_readers_offer(ccu_checked_block *block, ccu_site_memo *memo, unsigned p
                end = (offset + stretch.bytes) >> piece_bits;
   if (!*readers) return;
   memo->readers = *readers + first;
-  memo->first_shared = block->shadow->begin + (first << piece_bits);
-  memo->shared_bytes = (end - first) << piece_bits;
+  memo->first_piece = block->shadow->begin + (first << piece_bits);
+  memo->piece_count = end - first;
 }
 
 void ccu_readers_take_back_page(ccu_checked_block *block, ccu_shadow_page *page) {

@@ -10,7 +10,7 @@ static ccu_stamp note_wait(ccu_checked_block *block, unsigned thread) {
   return ccu_call_stamp(block, thread);
 }
 
-static void report_apart(ccu_checked_block *block, ccu_finding_kind kind, ccu_stamp one,
+static __attribute__((noinline)) void report_apart(ccu_checked_block *block, ccu_finding_kind kind, ccu_stamp one,
                          ccu_stamp other) {
   CCU_REPORT(block, kind, one, ccu_stamp_site(other), "threads wait both at %s, and at %s",
              ccu_stamp_phrase(block, one).text, ccu_stamp_phrase(block, other).text);
@@ -84,13 +84,17 @@ void ccu_check_barrier_open(ccu_resident *resident, unsigned id) {
   ccu_past_clear(&block->barriers[id]);
 }
 
-void ccu_check_warp_arrive(ccu_resident *resident, unsigned thread, unsigned mask) {
-  const ccu_stamp who = note_wait(resident->check, thread);
-  if (mask >> thread % CCU_WARP_SIZE & 1) return;
+static __attribute__((noinline)) void report_left_out(ccu_resident *resident, unsigned thread, unsigned mask) {
+  const ccu_stamp who = ccu_call_stamp(resident->check, thread);
   CCU_REPORT(resident->check, CCU_FOUND_WARP_MASK, who, 0,
              "the operation at %s has the mask 0x%08x, which leaves out that thread",
              ccu_stamp_phrase(resident->check, who).text, mask);
   ccu_report_end(resident->check);
+}
+
+void ccu_check_warp_arrive(ccu_resident *resident, unsigned thread, unsigned mask) {
+  note_wait(resident->check, thread);
+  if (!(mask >> thread % CCU_WARP_SIZE & 1)) report_left_out(resident, thread, mask);
 }
 
 void ccu_check_warp_meet(ccu_resident *resident, unsigned warp, unsigned mask, unsigned present,

@@ -228,7 +228,7 @@ static ccu_fiber *new_fiber(ccu_scheduler *scheduler) {
   return fiber;
 }
 
-void ccu_scheduler_wait(ccu_scheduler *scheduler) {
+static __attribute__((noinline)) void wait_with_none_woken(ccu_scheduler *scheduler) {
   ccu_fiber *next = choose_next(scheduler);
   if (!next && scheduler->idle) {
     next = scheduler->idle;
@@ -237,6 +237,11 @@ void ccu_scheduler_wait(ccu_scheduler *scheduler) {
   if (!next) next = new_fiber(scheduler);
   if (!next) fail_for_memory(scheduler);
   switch_to(scheduler, next);
+}
+
+void ccu_scheduler_wait(ccu_scheduler *scheduler) {
+  if (scheduler->woken.first) switch_to(scheduler, ccu_fibers_pop(&scheduler->woken));
+  else wait_with_none_woken(scheduler);
 }
 
 static void free_clusters(ccu_cluster *cluster) {

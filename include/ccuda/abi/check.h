@@ -52,13 +52,13 @@ typedef struct ccu_site_memo {
   ccu_access_hook *hook;
   const struct ccu_region *region; /* of its latest access */
   size_t alignment;
-  /* The addresses from which the site's read needs no more checks: nothing can write there. */
+  /* The aligned addresses at which the site's read needs no more checks: nothing can write there. */
   uintptr_t first_safe;
   size_t safe_count;
-  /* A reader for each aligned piece, of the site's size, in these bytes of shared memory. */
+  /* A reader for each of these aligned pieces of shared memory, which have the site's size. */
   uint64_t *readers;
-  uintptr_t first_shared;
-  size_t shared_bytes;
+  uintptr_t first_piece;
+  size_t piece_count;
 } ccu_site_memo;
 
 /* The latest thread to read a piece of shared memory. Until the block's time moves on, a thread
@@ -75,7 +75,7 @@ typedef struct ccu_check_services {
   /* For an access that a warp makes together, on behalf of `thread`. */
   void (*touch)(ccu_cpu_block *block, unsigned thread, const void *address, size_t bytes,
                 int writes);
-  /* Follows a shuffle that read that lane. */
+  /* Follows a shuffle that read that lane, which was absent. */
   void (*shuffled)(ccu_cpu_block *block, unsigned thread, unsigned lane);
   void (*overflow_local)(ccu_cpu_block *block, unsigned thread);
 

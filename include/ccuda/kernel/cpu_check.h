@@ -17,20 +17,25 @@ CCU_CPU_HOOK unsigned ccu_checker_thread(void) { return ccu_cpu_thread; }
 
 CCU_ACCESS_HOOK(access) { return CCU_CHECK_ACCESS(); }
 
+/* How many steps of `size`, a power of two, lead from `first` to the address. Where no whole number
+ * does it is huge, so one comparison tests both the range and the alignment. */
+CCU_INTRINSIC size_t ccu_checker_steps(uintptr_t first, const void *address, size_t size) {
+  return __builtin_rotateright64((uintptr_t)address - first, (unsigned)__builtin_ctzl(size));
+}
+
 /* For a read through an argument, which is mostly of const data. */
 CCU_ACCESS_HOOK(read) {
-  const bool is_safe = (uintptr_t)address - memos[site].first_safe < memos[site].safe_count &&
-                       (uintptr_t)address % alignment == 0;
-  return __builtin_expect(is_safe, true) ? address : CCU_CHECK_ACCESS();
+  const size_t step = ccu_checker_steps(memos[site].first_safe, address, alignment);
+  return __builtin_expect(step < memos[site].safe_count, true) ? address : CCU_CHECK_ACCESS();
 }
 
 /* For a read of shared memory, which mostly follows other threads' reads of the same piece. */
 CCU_ACCESS_HOOK(reread) {
-  const size_t offset = (uintptr_t)address - memos[site].first_shared;
-  if (__builtin_expect(offset >= memos[site].shared_bytes, false)) return CCU_CHECK_ACCESS();
-  uint64_t *const reader = &memos[site].readers[offset / bytes];
+  const size_t piece = ccu_checker_steps(memos[site].first_piece, address, bytes);
+  if (__builtin_expect(piece >= memos[site].piece_count, false)) return CCU_CHECK_ACCESS();
+  uint64_t *const reader = &memos[site].readers[piece];
   const uint64_t first = ccu_check_reader(block->now, 0, 0);
-  if (__builtin_expect((uintptr_t)address % (alignment > bytes ? alignment : bytes) ||
+  if (__builtin_expect((alignment > bytes && (uintptr_t)address % alignment) ||
                            *reader - first >= ccu_check_reader(0, thread + 1, 0), false))
     return CCU_CHECK_ACCESS();
   *reader = first + ccu_check_reader(0, thread, site);

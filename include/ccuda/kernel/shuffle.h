@@ -30,7 +30,7 @@ CCU_SHUFFLE_WORDS(bfly, false)
 
 typedef struct ccu_cpu_offer {
   uint64_t value, result;
-  unsigned source;
+  unsigned source, present;
 } ccu_cpu_offer;
 
 /* Reading an absent lane is undefined on the GPU; here it gives 0. */
@@ -38,6 +38,7 @@ static inline __attribute__((nodebug, unused)) void ccu_cpu_combine_shuffle(void
                                                                             unsigned present) {
   CCU_EACH_LANE(lane, present) {
     ccu_cpu_offer *mine = members[lane];
+    mine->present = present;
     mine->result =
         present >> mine->source & 1 ? ((ccu_cpu_offer *)members[mine->source])->value : 0;
   }
@@ -46,7 +47,7 @@ static inline __attribute__((nodebug, unused)) void ccu_cpu_combine_shuffle(void
 CCU_CPU_HOOK uint64_t ccu_cpu_shuffle(unsigned mask, uint64_t value, unsigned source) {
   ccu_cpu_offer mine = {value, 0, source};
   ccu_cpu_collective(mask, ccu_cpu_combine_shuffle, &mine);
-  CCU_CHECKED(shuffled, source);
+  if (!(mine.present >> source & 1)) CCU_CHECKED(shuffled, source);
   return mine.result;
 }
 
