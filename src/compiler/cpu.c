@@ -185,6 +185,9 @@ const char *ccu_lower_for_cpu(ccu_ir *ir, ccu_interface *interface) {
   ccu_number_sites(ir);
   move_shared_to_arena(ir, interface);
   yield_at_volatile_accesses(ir);
+  ccu_ir_mark_callers(ir, (const char *[]){"@ccu_cpu_yield(", NULL});
+  CCU_EACH (kernel, interface->kernels, interface->kernel_count)
+    kernel->cpu_polls = ccu_ir_find(ir, kernel->name)->marked;
   ccu_ir_mark_callers(ir, (const char *[]){"@ccu_cpu_resume(", "@ccu_cpu_yield(", NULL});
   CCU_EACH (kernel, interface->kernels, interface->kernel_count)
     kernel->cpu_waits = ccu_ir_find(ir, kernel->name)->marked;

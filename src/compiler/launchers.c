@@ -61,8 +61,8 @@ static void add_kernel(ccu_text *text, const ccu_kernel *kernel) {
                   kernel->variable_count, kernel->bounds[0], kernel->shared_bytes,
                   kernel->cpu_shared_bytes);
   if (!kernel->cpu_obstacle)
-    ccu_text_printf(text, ", " CCU_CPU_ENTRY_PREFIX "%s_%s, %d",
-                    kernel->cpu_waits ? "threads" : "loop", name, kernel->cpu_waits);
+    ccu_text_printf(text, ", " CCU_CPU_ENTRY_PREFIX "%s_%s, %d, %d",
+                    kernel->cpu_waits ? "threads" : "loop", name, kernel->cpu_waits, kernel->cpu_polls);
   if (text->build->options->check)
     ccu_text_printf(text, ", .check = &" CCU_CHECK_INFO_PREFIX "%s", name);
   if (kernel->has_vector_form)

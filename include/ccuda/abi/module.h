@@ -38,6 +38,7 @@ typedef struct ccu_kernel_info {
   uint32_t cpu_shared_bytes; /* the same, as laid out in the CPU's arena */
   ccu_cpu_entry *cpu_entry;
   bool cpu_waits;                     /* its threads may wait for each other */
+  bool cpu_polls;                     /* and for other blocks, by atomic or volatile accesses */
   ccu_cpu_warp_entry *cpu_warp_entry; /* NULL if it has no vector form */
   const char *cpu_obstacle;           /* why it cannot run there, or NULL */
   const char *gpu_obstacle;
