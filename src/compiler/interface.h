@@ -21,7 +21,7 @@ typedef struct ccu_kernel {
 
   /* Filled in from the CPU form. */
   size_t cpu_shared_bytes;
-  bool cpu_waits, cpu_polls, has_vector_form;
+  bool cpu_waits, cpu_polls, has_vector_form, takes_turns;
   bool cpu_waits_in_parts; /* only under --check; see abi/check.h */
   const char *cpu_obstacle;
 } ccu_kernel;

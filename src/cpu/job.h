@@ -31,6 +31,15 @@ static inline unsigned ccu_job_threads(const ccu_job *job) {
   return job->block.x * job->block.y * job->block.z / (job->in_warps ? 32 : 1);
 }
 
+static inline uint3 ccu_index_in(dim3 size, uint64_t number) {
+  if (number < size.x) return (uint3){(unsigned)number, 0, 0};
+  const uint64_t row = number / size.x; /* NOLINT(clang-analyzer-core.DivideZero): sizes are >= 1 */
+  return (uint3){(unsigned)(number % size.x), (unsigned)(row % size.y), (unsigned)(row / size.y)};
+}
+
+/* turns.c: as ccu_job_work, for a vector form that takes turns. */
+void ccu_job_take_turns(ccu_job *job);
+
 /* warps.c */
 bool ccu_job_suits_warps(const ccu_job *job);
 /* As a ccu_cpu_entry does for threads. */

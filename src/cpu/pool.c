@@ -22,6 +22,11 @@ static void withdraw(ccu_pool *pool, const ccu_job *job) {
   if (*link) *link = job->next;
 }
 
+static void work(ccu_job *job, bool is_helper) {
+  if (job->in_warps && job->kernel->cpu_takes_turns) ccu_job_take_turns(job);
+  else ccu_job_work(job, is_helper);
+}
+
 static void *help(void *argument) {
   ccu_pool *pool = argument;
   ccu_system_reset_float_mode();
@@ -34,7 +39,7 @@ static void *help(void *argument) {
     }
     job->helpers++;
     pthread_mutex_unlock(&pool->lock);
-    ccu_job_work(job, true);
+    work(job, true);
     pthread_mutex_lock(&pool->lock);
     withdraw(pool, job);
     if (--job->helpers == 0) pthread_cond_broadcast(&pool->helper_left);
@@ -50,7 +55,7 @@ void ccu_pool_run(ccu_pool *pool, ccu_job *job) {
   const uint64_t claims = (uint64_t)(pool->helper_count + 1) * CLAIMS_PER_THREAD;
   job->blocks_per_claim = job->kernel->cpu_polls && !job->in_warps ? 1 : job->blocks / claims + 1;
   if (job->blocks == 1 || !pool->helper_count) {
-    ccu_job_work(job, false);
+    work(job, false);
     return;
   }
   pthread_mutex_lock(&pool->lock);
@@ -59,7 +64,7 @@ void ccu_pool_run(ccu_pool *pool, ccu_job *job) {
   pthread_mutex_unlock(&pool->lock);
   pthread_cond_broadcast(&pool->job_offered);
 
-  ccu_job_work(job, false);
+  work(job, false);
 
   pthread_mutex_lock(&pool->lock);
   withdraw(pool, job);

@@ -117,18 +117,12 @@ static bool claim_cluster(ccu_scheduler *scheduler, uint64_t *number) {
   return true;
 }
 
-static uint3 index_in(dim3 size, uint64_t number) {
-  if (number < size.x) return (uint3){(unsigned)number, 0, 0};
-  const uint64_t row = number / size.x; /* NOLINT(clang-analyzer-core.DivideZero): sizes are >= 1 */
-  return (uint3){(unsigned)(number % size.x), (unsigned)(row % size.y), (unsigned)(row / size.y)};
-}
-
 static void start_cluster(ccu_scheduler *scheduler, ccu_cluster *cluster, uint64_t number) {
   const dim3 size = scheduler->cluster_size;
-  const uint3 outer = index_in(scheduler->cluster_grid, number);
+  const uint3 outer = ccu_index_in(scheduler->cluster_grid, number);
   for (unsigned rank = 0; rank < scheduler->cluster_blocks; rank++) {
     ccu_cpu_block *block = &cluster->blocks[rank]->block;
-    const uint3 inner = index_in(size, rank);
+    const uint3 inner = ccu_index_in(size, rank);
     block->index =
         (uint3){outer.x * size.x + inner.x, outer.y * size.y + inner.y, outer.z * size.z + inner.z};
     block->started = 0;

@@ -108,8 +108,12 @@ typedef struct ccu_cpu_warp {
   const void *params;
   void (*barrier)(const struct ccu_cpu_warp *warp);
   ccu_cpu_block *block;
+  /* A kernel that takes turns runs only this turn of its loop, and only in these lanes. */
+  uint64_t turn;
+  unsigned lanes;
 } ccu_cpu_warp;
 
-typedef void ccu_cpu_warp_entry(const ccu_cpu_warp *warp);
+/* Gives the lanes that need another turn. */
+typedef unsigned ccu_cpu_warp_entry(const ccu_cpu_warp *warp);
 
 #endif

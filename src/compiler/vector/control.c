@@ -5,6 +5,9 @@
 
 #include "system/system.h"
 
+#include <ccuda/abi/cpu.h>
+#include <string.h>
+
 static const char *label_of(ccu_writer *writer, size_t position) {
   return ccu_format(writer->build, "%%block%zu", position);
 }
@@ -32,7 +35,9 @@ static void declare_variables(ccu_writer *writer, const ccu_function *function) 
     if ((*block)->is_diverged)
       ccu_put(writer, "%s = alloca i32\nstore i32 0, ptr %s", variable, variable);
   }
-  ccu_put(writer, "store i32 -1, ptr %%live");
+  ccu_put(writer, "%%going_on = alloca i32\nstore i32 0, ptr %%going_on");
+  ccu_put(writer, "store i32 %s, ptr %%live",
+          writer->striding ? ccu_load_state(writer, "i32", offsetof(ccu_cpu_warp, lanes)) : "-1");
 }
 
 /* Branches to `label` if the mask is empty, or if it is not, and otherwise goes on. */
@@ -68,6 +73,17 @@ static void keep_escaping_values(ccu_writer *writer, const ccu_function *functio
   }
 }
 
+/* The value that a phi of the striding loop has in this call's turn, from that in the first. */
+static const char *advance(ccu_writer *writer, const ccu_instruction *phi, const ccu_block *from,
+                           ccu_part part, const char *first) {
+  const char *type = phi->type, *turn = ccu_load_state(writer, "i64", offsetof(ccu_cpu_warp, turn));
+  if (strcmp(type, "i64") != 0) turn = ccu_let(writer, "trunc i64 %s to %s", turn, type);
+  const char *distance =
+      ccu_let(writer, "mul %s %s, %s", type, turn, ccu_read(writer, ccu_step_of(phi), from, CCU_BASE));
+  if (part == CCU_BASE) return ccu_let(writer, "add %s %s, %s", type, first, distance);
+  return ccu_let(writer, "add <32 x %s> %s, %s", type, first, ccu_splat(writer, type, distance));
+}
+
 static void feed_phis(ccu_writer *writer, const ccu_block *from, const ccu_block *to,
                       const char *mask) {
   for (const ccu_instruction *phi = to->instructions; phi->opcode == CCU_PHI; phi++) {
@@ -76,6 +92,7 @@ static void feed_phis(ccu_writer *writer, const ccu_block *from, const ccu_block
     for (ccu_part part = 0; part < CCU_PARTS; part++) {
       if (!ccu_has_part(phi, part)) continue;
       const char *value = ccu_read(writer, operand, from, part);
+      if (to == writer->striding && part != CCU_TEST) value = advance(writer, phi, from, part, value);
       if (to->mixes) set_lanes(writer, phi, CCU_INCOMING, mask, value);
       else ccu_set(writer, phi, CCU_INCOMING, part, value);
     }
@@ -94,6 +111,10 @@ static const char *mask_of_case(ccu_writer *writer, const ccu_block *block, cons
   return ccu_let(writer, "and i32 %s, %s", writer->mask, ccu_mask_of(writer, takers));
 }
 
+static bool ends_turn(const ccu_writer *writer, const ccu_block *from, const ccu_block *to) {
+  return to && to == writer->striding && ccu_loop_holds(to, from);
+}
+
 /* Gives a mask for each edge, and takes the lanes that leave the kernel from the live ones. */
 static const char **deal_lanes(ccu_writer *writer, const ccu_block *block) {
   const ccu_instruction *branch = ccu_branch_of(block);
@@ -104,8 +125,11 @@ static const char **deal_lanes(ccu_writer *writer, const ccu_block *block) {
     masks[i] = mask_of_case(writer, block, branch->operands[i].text);
     masks[0] = ccu_let(writer, "xor i32 %s, %s", masks[0], masks[i]);
   }
-  for (size_t i = 0; i < branch->operand_count; i++)
-    if (!branch->operands[i].block) update_mask(writer, "%live", "xor", masks[i]);
+  for (size_t i = 0; i < branch->operand_count; i++) {
+    const ccu_block *to = branch->operands[i].block;
+    if (ends_turn(writer, block, to)) update_mask(writer, "%going_on", "or", masks[i]);
+    if (!to || ends_turn(writer, block, to)) update_mask(writer, "%live", "xor", masks[i]);
+  }
   return masks;
 }
 
@@ -116,7 +140,7 @@ static void write_branch(ccu_writer *writer, const ccu_function *function, const
   CCU_EACH_EDGE(edge, block) {
     const char *lanes = *mask++;
     const ccu_block *to = edge->block;
-    if (!to) continue;
+    if (!to || ends_turn(writer, block, to)) continue;
     const char *next = ccu_new_label(writer);
     branch_on_mask(writer, lanes, true, next);
     keep_escaping_values(writer, function, block, to, lanes);
@@ -163,14 +187,15 @@ static void write_block(ccu_writer *writer, const ccu_function *function, const 
 }
 
 void ccu_function_widen(const ccu_function *function, const char *name, ccu_text *text) {
-  ccu_writer writer = {function->build, text};
+  ccu_writer writer = {function->build, text, function->striding};
   ccu_put(&writer,
-          "define void @%s(ptr noalias %%warp) nounwind uwtable \"probe-stack\"=\"inline-asm\" "
+          "define i32 @%s(ptr noalias %%warp) nounwind uwtable \"probe-stack\"=\"inline-asm\" "
           "\"target-features\"=\"" CCU_CPU_WARP_FEATURES "\" {",
           name);
   declare_variables(&writer, function);
   ccu_put(&writer, "br label %s", label_of(&writer, 0));
   CCU_EACH (block, function->order, function->order_count) write_block(&writer, function, *block);
   ccu_start_label(&writer, label_of(&writer, function->order_count));
-  ccu_put(&writer, "br label %%return\nreturn:\nret void\n}");
+  ccu_put(&writer, "br label %%return\nreturn:");
+  ccu_put(&writer, "ret i32 %s\n}", ccu_let(&writer, "load i32, ptr %%going_on"));
 }

@@ -93,6 +93,7 @@ typedef struct ccu_function {
   size_t block_count;
   ccu_block **order; /* only loops go back in it, and each loop is in one piece */
   size_t order_count;
+  const ccu_block *striding; /* the header of the loop that runs one turn to a call, or NULL */
 } ccu_function;
 
 #define CCU_EACH_INSTRUCTION(instruction, function)                          \
@@ -142,6 +143,11 @@ bool ccu_is_serial(const ccu_instruction *instruction);
 
 /* cost.c */
 bool ccu_widening_pays(const ccu_function *function);
+
+/* stride.c */
+const ccu_block *ccu_find_striding_loop(const ccu_function *function);
+/* What each turn adds to a phi of a loop's header, if that is always the same; or NULL. */
+const ccu_operand *ccu_step_of(const ccu_instruction *phi);
 
 /* control.c. Adds the definition of a ccu_cpu_warp_entry. */
 void ccu_function_widen(const ccu_function *function, const char *name, ccu_text *text);

@@ -153,8 +153,10 @@ bool ccu_add_vector_forms(ccu_ir *module, ccu_interface *interface) {
     kernel->has_vector_form = body && ccu_function_parse(optimized, body, copy, &function) &&
                               ccu_function_order(&function) && ccu_function_analyze(&function) &&
                               ccu_widening_pays(&function);
-    if (kernel->has_vector_form)
-      ccu_function_widen(&function, ccu_format(build, CCU_CPU_ENTRY_PREFIX "warp_%s", kernel->name),
+    if (!kernel->has_vector_form) continue;
+    function.striding = ccu_find_striding_loop(&function);
+    kernel->takes_turns = function.striding != NULL;
+    ccu_function_widen(&function, ccu_format(build, CCU_CPU_ENTRY_PREFIX "warp_%s", kernel->name),
                          &module->appendix);
   }
   return module->appendix.length > length;

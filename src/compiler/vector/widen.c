@@ -123,7 +123,7 @@ static void access_densely(ccu_writer *writer, const ccu_instruction *it) {
   ccu_start_label(writer, fast);
   argument *with = read_all(writer, it, CCU_VECTOR);
   with[address] = (argument){"ptr", read_part(writer, it, address, CCU_BASE)};
-  if (it->block->loop && it->block->loop->tests_lanes)
+  if (it->block->loop && it->block->loop->tests_lanes && !writer->striding)
     prefetch_for_later_warps(writer, with[address].value,
                              CCU_LANES * ccu_shape_of(&it->operands[address], it->block).step);
   set_vector(writer, it,
@@ -172,14 +172,9 @@ static void write_base_and_test(ccu_writer *writer, const ccu_instruction *it) {
   ccu_set(writer, it, CCU_OWN, CCU_TEST, test);
 }
 
-static const char *load_state(ccu_writer *writer, const char *type, size_t offset) {
-  return ccu_let(writer, "load %s, ptr %s, align 4", type,
-                 ccu_let(writer, "getelementptr i8, ptr %%warp, i64 %zu", offset));
-}
-
 /* LLVM can fold more once it knows that a warp starts at a multiple of 32 below 1,024. */
 static void read_state(ccu_writer *writer, const ccu_instruction *it) {
-  const char *base = load_state(writer, it->type, it->offset);
+  const char *base = ccu_load_state(writer, it->type, it->offset);
   if (it->shape.kind == CCU_LINEAR) {
     base = ccu_let(writer, "and i32 %s, 992", base);
     ccu_set(writer, it, CCU_OWN, CCU_TEST, "true");
@@ -253,7 +248,7 @@ void ccu_widen(ccu_writer *writer, const ccu_instruction *it) {
   case CCU_SHUFFLE: set_vector(writer, it, shuffle(writer, it)); return;
   case CCU_BARRIER:
     ccu_put(writer, "call void %s(ptr %%warp)",
-            load_state(writer, "ptr", offsetof(ccu_cpu_warp, barrier)));
+            ccu_load_state(writer, "ptr", offsetof(ccu_cpu_warp, barrier)));
     return;
   case CCU_FENCE: ccu_put(writer, "fence seq_cst"); return;
   case CCU_SYNCWARP:

@@ -57,6 +57,11 @@ const char *ccu_mask_of(ccu_writer *writer, const char *truths) {
                  ccu_let(writer, "freeze <32 x i1> %s", truths));
 }
 
+const char *ccu_load_state(ccu_writer *writer, const char *type, size_t offset) {
+  return ccu_let(writer, "load %s, ptr %s, align 4", type,
+                 ccu_let(writer, "getelementptr i8, ptr %%warp, i64 %zu", offset));
+}
+
 bool ccu_has_part(const ccu_instruction *value, ccu_part part) {
   if (!value->name) return false;
   if (part == CCU_TEST) return value->shape.kind == CCU_LINEAR;

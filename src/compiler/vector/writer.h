@@ -8,6 +8,7 @@
 typedef struct ccu_writer {
   ccu_build *build;
   ccu_text *text;
+  const ccu_block *striding; /* as in the function */
   size_t names;
   const char *mask; /* an i32 with a bit for each lane that runs the current block */
 } ccu_writer;
@@ -34,6 +35,9 @@ const char *ccu_blend(ccu_writer *writer, const char *mask, const char *type, co
                       const char *others);
 /* From a vector of i1 to a mask. */
 const char *ccu_mask_of(ccu_writer *writer, const char *truths);
+
+/* A member of the ccu_cpu_warp. */
+const char *ccu_load_state(ccu_writer *writer, const char *type, size_t offset);
 
 bool ccu_has_part(const ccu_instruction *value, ccu_part part);
 void ccu_declare(ccu_writer *writer, const ccu_instruction *value, ccu_home home, ccu_part part);
