@@ -187,6 +187,8 @@ static ccu_fiber *choose_next(ccu_scheduler *scheduler) {
 static void switch_to(ccu_scheduler *scheduler, ccu_fiber *next) {
   ccu_fiber *current = scheduler->current;
   scheduler->current = next;
+  /* A block's stacks are more pages than the processor keeps at hand, so look one turn ahead. */
+  __builtin_prefetch(scheduler->woken.first ? scheduler->woken.first : scheduler->idle);
   if (next != current) ccu_context_switch(&current->context, next->context);
 }
 
