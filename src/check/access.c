@@ -38,8 +38,9 @@ typedef struct outcome {
   uintptr_t rival_address;
 } outcome;
 
-CCU_INLINED void visit_piece(const ccu_checked_access *access, ccu_touch kind, const ccu_region *region,
-                         ccu_shadow_page *page, size_t at, outcome *seen) {
+CCU_INLINED void visit_piece(const ccu_checked_access *access, ccu_touch kind,
+                             const ccu_region *region, ccu_shadow_page *page, size_t at,
+                             outcome *seen) {
   const size_t piece = at % CCU_SHADOW_PAGE_BYTES >> page->piece_bits;
   bool is_written = false;
   ccu_readers_take_back(region->owner, page, at);
@@ -60,15 +61,15 @@ CCU_INLINED void visit_piece(const ccu_checked_access *access, ccu_touch kind, c
     return;
   }
   ccu_stamp *pair = &page->stamps[kind][2 * piece];
-  const ccu_stamp left_out =
-      ccu_remember(pair, access->stamp, still_matters(access, pair[0]), still_matters(access, pair[1]));
+  const ccu_stamp left_out = ccu_remember(pair, access->stamp, still_matters(access, pair[0]),
+                                          still_matters(access, pair[1]));
   if (kind == CCU_TOUCH_READ && CCU_RARELY(region->keeps_warps) && left_out.time)
     remember_by_warp(region->shadow, page, piece, left_out);
 }
 
 /* Only one thread of the pool reaches a block's shared memory, so that needs no lock. */
-CCU_INLINED void visit_pages(const ccu_checked_access *access, ccu_touch kind, const ccu_region *region,
-                         outcome *seen) {
+CCU_INLINED void visit_pages(const ccu_checked_access *access, ccu_touch kind,
+                             const ccu_region *region, outcome *seen) {
   ccu_shadow *shadow = region->shadow;
   size_t at = access->address - shadow->begin;
   const size_t end = at + access->bytes;
@@ -88,8 +89,8 @@ CCU_INLINED void visit_pages(const ccu_checked_access *access, ccu_touch kind, c
   }
 }
 
-CCU_INLINED void visit_flags(const ccu_checked_access *access, ccu_touch kind, const ccu_region *region,
-                         outcome *seen) {
+CCU_INLINED void visit_flags(const ccu_checked_access *access, ccu_touch kind,
+                             const ccu_region *region, outcome *seen) {
   unsigned char *flags = region->written + (access->address - region->stretch.begin);
   size_t count = 0;
   for (size_t i = 0; access->needs && i < access->bytes; i++) count += flags[i];
@@ -99,7 +100,8 @@ CCU_INLINED void visit_flags(const ccu_checked_access *access, ccu_touch kind, c
 }
 
 /* `kind` is the access's, as a constant. */
-CCU_INLINED void visit_as(const ccu_checked_access *access, ccu_touch kind, const ccu_region *region) {
+CCU_INLINED void visit_as(const ccu_checked_access *access, ccu_touch kind,
+                          const ccu_region *region) {
   outcome seen = {0};
   if (region->shadow) visit_pages(access, kind, region, &seen);
   if (CCU_RARELY(seen.rival.time))
@@ -130,7 +132,7 @@ CCU_INLINED ccu_needs needs_of(const ccu_check_site *site, size_t bytes) {
 }
 
 CCU_INLINED ccu_checked_access describe(ccu_checked_block *block, unsigned thread, ccu_touch kind,
-                                    const void *address, size_t bytes, unsigned site) {
+                                        const void *address, size_t bytes, unsigned site) {
   return (ccu_checked_access){block,
                               thread,
                               kind,
@@ -146,7 +148,8 @@ static void *stand_in(const ccu_checked_access *access) {
   return memset(scratch, 0, access->bytes);
 }
 
-void *ccu_check_access(ccu_cpu_block *cpu_block, unsigned thread, void *address, const void *origin, size_t bytes, unsigned number) {
+void *ccu_check_access(ccu_cpu_block *cpu_block, unsigned thread, void *address, const void *origin,
+                       size_t bytes, unsigned number) {
   static const ccu_touch kinds[] = {[CCU_SITE_READ] = CCU_TOUCH_READ,
                                     [CCU_SITE_WRITE] = CCU_TOUCH_WRITE,
                                     [CCU_SITE_VOLATILE_DATA] = CCU_TOUCH_ATOMIC_READ,

@@ -31,7 +31,8 @@ static inline bool ccu_touch_writes(ccu_touch kind) {
 /* Of the accesses that nothing orders, a piece keeps those of the lowest and the highest agent,
  * whoever ran first. Where whole warps and blocks wait, what follows both follows all. Gives the
  * access that found no room, if any. */
-CCU_INLINED ccu_stamp ccu_remember(ccu_stamp pair[2], ccu_stamp mine, bool low_stays, bool high_stays) {
+CCU_INLINED ccu_stamp ccu_remember(ccu_stamp pair[2], ccu_stamp mine, bool low_stays,
+                                   bool high_stays) {
   const ccu_stamp low = pair[0], high = pair[1];
   if (low_stays && high_stays && low.who != high.who) {
     if (mine.who > high.who) return pair[1] = mine, high;

@@ -95,8 +95,10 @@ void ccu_check_block_create(ccu_resident *resident) {
   block->sites = launch->info->sites;
   resident->block.memos =
       ccu_scheduler_alloc(scheduler, launch->info->site_count * sizeof(ccu_site_memo));
-  for (size_t i = 0; i < launch->info->site_count; i++) resident->block.memos[i].hook = ccu_check_access;
-  resident->block.access_sites = ccu_scheduler_alloc(scheduler, resident->block.threads * sizeof(unsigned));
+  for (size_t i = 0; i < launch->info->site_count; i++)
+    resident->block.memos[i].hook = ccu_check_access;
+  resident->block.access_sites =
+      ccu_scheduler_alloc(scheduler, resident->block.threads * sizeof(unsigned));
   block->threads = ccu_scheduler_alloc(scheduler, resident->block.threads * sizeof *block->threads);
   const uintptr_t arena = (uintptr_t)resident->block.shared;
   block->shadow = ccu_shadow_create(arena, arena + resident->block.shared_bytes);

@@ -54,7 +54,9 @@ void ccu_order_lanes(ccu_checked_block *block, unsigned warp, unsigned lanes) {
     ccu_past_join(&all, &block->threads[first + lane].past);
   }
   if (lanes == ~0u) raise_threads(block, &all, first, CCU_CLOCK_BITS, block->resident->block.now);
-  else CCU_EACH_BIT(lane, lanes) raise_threads(block, &all, first + lane, 0, block->resident->block.now);
+  else
+    CCU_EACH_BIT(lane, lanes)
+    raise_threads(block, &all, first + lane, 0, block->resident->block.now);
   block->resident->block.now++;
   CCU_EACH_BIT(lane, lanes & block->resident->warps[warp].live) {
     for (int i = 0; i < CCU_REACHES; i++)

@@ -6,7 +6,8 @@
 /* Like ccu_is_past, but knows only of the thread itself and of __syncthreads. */
 CCU_INLINED bool is_plainly_past(ccu_stamp stamp, ccu_stamp mine, uint32_t floor) {
   const uint64_t same_thread = (uint64_t)1 << CCU_CHECK_SITE_BITS;
-  return (stamp.who ^ mine.who) < (stamp.time <= floor ? same_thread << CCU_INDEX_BITS : same_thread) ||
+  return (stamp.who ^ mine.who) <
+             (stamp.time <= floor ? same_thread << CCU_INDEX_BITS : same_thread) ||
          !stamp.time;
 }
 
@@ -58,7 +59,8 @@ CCU_INLINED bool note(ccu_cpu_block *cpu_block, unsigned thread, uintptr_t addre
   bool is_noted = !page->has_atomics && bytes == (size_t)1 << page->piece_bits;
   if (is_noted) {
     const size_t piece = at % CCU_SHADOW_PAGE_BYTES >> page->piece_bits;
-    const ccu_stamp mine = ccu_stamp_of(ccu_agent_of(block->number, CCU_ROLE_THREAD, thread), site, cpu_block->now);
+    const ccu_stamp mine =
+        ccu_stamp_of(ccu_agent_of(block->number, CCU_ROLE_THREAD, thread), site, cpu_block->now);
     if (is_shared) ccu_readers_take_back(block, page, at);
     is_noted = writes ? note_write(block, page, piece, mine)
                       : note_read(block, page, piece, at, mine, is_shared);

@@ -22,7 +22,8 @@ void ccu_readers_offer(ccu_checked_block *block, ccu_site_memo *memo, unsigned p
 
 void ccu_readers_take_back_page(ccu_checked_block *block, ccu_shadow_page *page) {
   const size_t first = (size_t)(page - block->shadow->pages) * CCU_SHADOW_PAGE_BYTES;
-  for (size_t at = first; page->has_lent && at < first + CCU_SHADOW_PAGE_BYTES && at < block->shadow->bytes;
+  for (size_t at = first;
+       page->has_lent && at < first + CCU_SHADOW_PAGE_BYTES && at < block->shadow->bytes;
        at += (size_t)1 << page->piece_bits)
     ccu_readers_take_back(block, page, at);
   page->has_lent = false;

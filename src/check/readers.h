@@ -31,7 +31,8 @@ static inline void ccu_readers_take_back(ccu_checked_block *block, ccu_shadow_pa
   if (!*reader) return;
   ccu_stamp *pair =
       &page->stamps[CCU_TOUCH_READ][2 * (at % CCU_SHADOW_PAGE_BYTES >> page->piece_bits)];
-  pair[1] = ccu_stamp_of(ccu_agent_of(block->number, CCU_ROLE_THREAD, 0), 0, (uint32_t)(*reader >> 32));
+  pair[1] =
+      ccu_stamp_of(ccu_agent_of(block->number, CCU_ROLE_THREAD, 0), 0, (uint32_t)(*reader >> 32));
   pair[1].who |= (uint32_t)*reader;
   *reader = 0;
 }

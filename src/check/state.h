@@ -64,9 +64,9 @@ enum { CCU_MAX_ACCUMULATORS = 4 };
 
 typedef struct ccu_checked_thread {
   ccu_past past;
-  unsigned wait_site; /* the latest */
-  unsigned barrier;                /* 1 more than the one with a count that it waits at, or 0 */
-  unsigned absent_lanes;           /* in the mask of its latest warp operation */
+  unsigned wait_site;    /* the latest */
+  unsigned barrier;      /* 1 more than the one with a count that it waits at, or 0 */
+  unsigned absent_lanes; /* in the mask of its latest warp operation */
   uint32_t commits[CCU_ROLE_CP_ASYNC + 1];
   struct ccu_accumulator { /* of a product that is under way */
     ccu_stretch stretch;
@@ -102,7 +102,7 @@ typedef struct ccu_checked_block {
 
   ccu_shadow *shadow;
   uint64_t *readers[CCU_PIECE_SIZES]; /* see readers.h */
-  bool was_reached; /* by another block */
+  bool was_reached;                   /* by another block */
   /* Stands in for invalid memory: for a read, and for a write. */
   _Alignas(CCU_LARGEST_PIECE) unsigned char scratch[2][CCU_SCRATCH_BYTES];
   size_t region_count;
@@ -131,7 +131,8 @@ static inline ccu_stamp ccu_stamp_of(ccu_agent agent, unsigned site, uint32_t ti
 
 static inline ccu_stamp ccu_thread_stamp(const ccu_checked_block *block, unsigned thread,
                                          unsigned site) {
-  return ccu_stamp_of(ccu_agent_of(block->number, CCU_ROLE_THREAD, thread), site, block->resident->block.now);
+  return ccu_stamp_of(ccu_agent_of(block->number, CCU_ROLE_THREAD, thread), site,
+                      block->resident->block.now);
 }
 
 /* For a call of the back end. */

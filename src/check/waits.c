@@ -10,8 +10,8 @@ static ccu_stamp note_wait(ccu_checked_block *block, unsigned thread) {
   return ccu_call_stamp(block, thread);
 }
 
-static __attribute__((noinline)) void report_apart(ccu_checked_block *block, ccu_finding_kind kind, ccu_stamp one,
-                         ccu_stamp other) {
+static __attribute__((noinline)) void report_apart(ccu_checked_block *block, ccu_finding_kind kind,
+                                                   ccu_stamp one, ccu_stamp other) {
   CCU_REPORT(block, kind, one, ccu_stamp_site(other), "threads wait both at %s, and at %s",
              ccu_stamp_phrase(block, one).text, ccu_stamp_phrase(block, other).text);
 }
@@ -84,7 +84,8 @@ void ccu_check_barrier_open(ccu_resident *resident, unsigned id) {
   ccu_past_clear(&block->barriers[id]);
 }
 
-static __attribute__((noinline)) void report_left_out(ccu_resident *resident, unsigned thread, unsigned mask) {
+static __attribute__((noinline)) void report_left_out(ccu_resident *resident, unsigned thread,
+                                                      unsigned mask) {
   const ccu_stamp who = ccu_call_stamp(resident->check, thread);
   CCU_REPORT(resident->check, CCU_FOUND_WARP_MASK, who, 0,
              "the operation at %s has the mask 0x%08x, which leaves out that thread",

@@ -62,11 +62,13 @@ static void add_kernel(ccu_text *text, const ccu_kernel *kernel) {
                   kernel->cpu_shared_bytes);
   if (!kernel->cpu_obstacle)
     ccu_text_printf(text, ", " CCU_CPU_ENTRY_PREFIX "%s_%s, %d, %d",
-                    kernel->cpu_waits ? "threads" : "loop", name, kernel->cpu_waits, kernel->cpu_polls);
+                    kernel->cpu_waits ? "threads" : "loop", name, kernel->cpu_waits,
+                    kernel->cpu_polls);
   if (text->build->options->check)
     ccu_text_printf(text, ", .check = &" CCU_CHECK_INFO_PREFIX "%s", name);
   if (kernel->has_vector_form)
-    ccu_text_printf(text, ", .cpu_warp_entry = " CCU_CPU_ENTRY_PREFIX "warp_%s, %d", name, kernel->takes_turns);
+    ccu_text_printf(text, ", .cpu_warp_entry = " CCU_CPU_ENTRY_PREFIX "warp_%s, %d", name,
+                    kernel->takes_turns);
   add_string_or_null(text, "cpu_obstacle", kernel->cpu_obstacle);
   add_string_or_null(text, "gpu_obstacle", kernel->gpu_obstacle);
   ccu_text_printf(text, ", .cluster = {%ld, %ld, %ld}", kernel->cluster[0], kernel->cluster[1],

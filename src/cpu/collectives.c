@@ -106,12 +106,14 @@ static void collective(ccu_cpu_block *block, unsigned thread, unsigned mask,
   const unsigned lane = thread % CCU_WARP_SIZE;
   CCU_IF_CHECKED(resident, ccu_check_warp_arrive(resident, thread, mask));
   if (!(mask & bit(lane)))
-    ccu_thread_fail(resident, thread, "the mask of a warp operation leaves out the lane that calls it");
+    ccu_thread_fail(resident, thread,
+                    "the mask of a warp operation leaves out the lane that calls it");
   warp->lanes[lane] =
       (struct ccu_lane){.fiber = scheduler->current, .combine = combine, .mask = mask};
   warp->members[lane] = mine;
   warp->waiting |= bit(lane);
-  if (!(mask & warp->live & ~warp->waiting)) combine_if_complete(resident, warp, &warp->lanes[lane]);
+  if (!(mask & warp->live & ~warp->waiting))
+    combine_if_complete(resident, warp, &warp->lanes[lane]);
   ccu_scheduler_wait(scheduler);
 }
 

@@ -42,8 +42,10 @@ void ccu_job_take_turns(ccu_job *job) {
   company company;
   company.entry = job->kernel->cpu_warp_entry;
   company.count = 0;
-  for (uint64_t first; (first = atomic_fetch_add(&job->claimed, job->blocks_per_claim)) < job->blocks;) {
-    for (uint64_t block = first; block < first + job->blocks_per_claim && block < job->blocks; block++) {
+  for (uint64_t first;
+       (first = atomic_fetch_add(&job->claimed, job->blocks_per_claim)) < job->blocks;) {
+    for (uint64_t block = first; block < first + job->blocks_per_claim && block < job->blocks;
+         block++) {
       take_first_turn(&company, job, block);
       if (company.count >= WARPS_TOGETHER) take_other_turns(&company);
     }

@@ -112,3 +112,19 @@ __global__ void fragments(float *out, bool waits) {
   ccu_wmma_load(&sums, tile, 16, CCU_WMMA_ROW_MAJOR);
   ccu_wmma_store(out, sums, 16, CCU_WMMA_ROW_MAJOR);
 }
+
+/* Thread 0 sleeps until all the others have read the word, and then may make a mistake. */
+__global__ void read_by_all(int mistake, int *out) {
+  __shared__ int words[8];
+  if (threadIdx.x < 8) words[threadIdx.x] = 1;
+  __syncthreads();
+  out[threadIdx.x] = words[mistake == 4 && threadIdx.x == blockDim.x - 1 ? 8 : 3];
+  if (threadIdx.x == 0) {
+    __nanosleep(1);
+    if (mistake == 1) words[3] = 2;
+    if (mistake == 2) ((char *)words)[13] = 2;
+    if (mistake == 3) atomicAdd(&words[3], 1);
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) words[3] = 3;
+}

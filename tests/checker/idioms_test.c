@@ -133,6 +133,19 @@ TEST(fragments_are_checked) {
   assert_refused(ccu_stream_sync(stream), CCU_ERROR_KERNEL, "data race", "shared tile[");
 }
 
+TEST(the_last_of_many_reads_of_a_shared_word_is_still_checked_and_kept) {
+  assert_ok(read_by_all_launch(stream, block, 0, zeros(THREADS)));
+  assert_ok(ccu_stream_sync(stream));
+  for (int mistake = 1; mistake <= 4; mistake++) {
+    assert_ok(read_by_all_launch(stream, block, mistake, zeros(THREADS)));
+    assert_refused(ccu_stream_sync(stream), CCU_ERROR_KERNEL,
+                   mistake < 4 ? "data race" : "out of bounds", "thread (63, 0, 0)");
+    ccu_device_close(&device);
+    assert_ok(ccu_device_open(&device, NULL));
+    stream = ccu_device_stream(device);
+  }
+}
+
 TEST(kernels_compiled_at_run_time_are_checked) {
   const ccu_source source = {.text = "__global__ void k(int *x) {\n  x[threadIdx.x] = 1;\n}\n",
                              .no_cache = true};
@@ -156,6 +169,7 @@ int main(void) {
       device_test(copies_fills_and_kernels_initialize_only_their_own_bytes),
       device_test(a_graphs_launches_are_checked),
       device_test(fragments_are_checked),
+      device_test(the_last_of_many_reads_of_a_shared_word_is_still_checked_and_kept),
       device_test(kernels_compiled_at_run_time_are_checked)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

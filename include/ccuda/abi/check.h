@@ -52,7 +52,8 @@ typedef struct ccu_site_memo {
   ccu_access_hook *hook;
   const struct ccu_region *region; /* of its latest access */
   size_t alignment;
-  /* The aligned addresses at which the site's read needs no more checks: nothing can write there. */
+  /* The aligned addresses at which the site's read needs no more checks: nothing can write there.
+   */
   uintptr_t first_safe;
   size_t safe_count;
   /* A reader for each of these aligned pieces of shared memory, which have the site's size. */

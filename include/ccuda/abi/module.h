@@ -40,7 +40,7 @@ typedef struct ccu_kernel_info {
   bool cpu_waits;                     /* its threads may wait for each other */
   bool cpu_polls;                     /* and for other blocks, by atomic or volatile accesses */
   ccu_cpu_warp_entry *cpu_warp_entry; /* NULL if it has no vector form */
-  bool cpu_takes_turns; /* in that form */
+  bool cpu_takes_turns;               /* in that form */
   const char *cpu_obstacle;           /* why it cannot run there, or NULL */
   const char *gpu_obstacle;
   ccu_dim3 cluster;            /* from __cluster_dims__, or zero */

@@ -9,10 +9,10 @@ CCU_CPU_HOOK ccu_cpu_block *ccu_checker_block(void) { return ccu_cpu_current; }
 CCU_CPU_HOOK ccu_site_memo *ccu_checker_memos(void) { return ccu_cpu_current->memos; }
 CCU_CPU_HOOK unsigned ccu_checker_thread(void) { return ccu_cpu_thread; }
 
-#define CCU_ACCESS_HOOK(name)                                                                    \
-  CCU_CPU_HOOK void *ccu_checker_##name(ccu_cpu_block *block, const ccu_site_memo *memos,        \
-                                        unsigned thread, void *address, const void *origin,      \
-                                        size_t bytes, unsigned site, [[maybe_unused]] unsigned alignment)
+#define CCU_ACCESS_HOOK(name)                                                           \
+  CCU_CPU_HOOK void *ccu_checker_##name(                                                \
+      ccu_cpu_block *block, const ccu_site_memo *memos, unsigned thread, void *address, \
+      const void *origin, size_t bytes, unsigned site, [[maybe_unused]] unsigned alignment)
 #define CCU_CHECK_ACCESS() memos[site].hook(block, thread, address, origin, bytes, site)
 
 CCU_ACCESS_HOOK(access) { return CCU_CHECK_ACCESS(); }
@@ -36,7 +36,8 @@ CCU_ACCESS_HOOK(reread) {
   uint64_t *const reader = &memos[site].readers[piece];
   const uint64_t first = ccu_check_reader(block->now, 0, 0);
   if (__builtin_expect((alignment > bytes && (uintptr_t)address % alignment) ||
-                           *reader - first >= ccu_check_reader(0, thread + 1, 0), false))
+                           *reader - first >= ccu_check_reader(0, thread + 1, 0),
+                       false))
     return CCU_CHECK_ACCESS();
   *reader = first + ccu_check_reader(0, thread, site);
   block->access_sites[thread] = site;

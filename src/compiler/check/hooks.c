@@ -37,8 +37,10 @@ static bool needs_check(const editor *editor, ccu_root root, ccu_site_kind kind)
 }
 
 /* Most reads need no call. An origin that the function computes is a shared array. */
-static const char *hook_for(const editor *editor, ccu_site_kind kind, ccu_root root, const char *bytes) {
-  if (kind != CCU_SITE_READ || *bytes == '%' || !root.origin || *root.origin != '%') return "access";
+static const char *hook_for(const editor *editor, ccu_site_kind kind, ccu_root root,
+                            const char *bytes) {
+  if (kind != CCU_SITE_READ || *bytes == '%' || !root.origin || *root.origin != '%')
+    return "access";
   if (!ccu_definition_of(editor->body, root.origin)) return "read";
   return ccu_is_listed("1 2 4 8 16", bytes) ? "reread" : "access";
 }
@@ -61,7 +63,8 @@ static const char *reroute(const editor *editor, ccu_statement *statement, size_
   for (size_t i = 0; i < index; i++) at += ccu_length_before(at, ",") + strlen(", ");
   *line =
       ccu_splice(build, *line, at + (strstr(operand, pointer) - operand), strlen(pointer), checked);
-  return ccu_format(build, "%s = call ptr @ccu_checker_%s(%s, ptr %s, ptr %s, i64 %s, i32 %zu, i32 %u)",
+  return ccu_format(build,
+                    "%s = call ptr @ccu_checker_%s(%s, ptr %s, ptr %s, i64 %s, i32 %zu, i32 %u)",
                     checked, hook_for(editor, kind, root, bytes), CALLER, pointer,
                     root.origin ? root.origin : "null", bytes, site, alignment);
 }
@@ -166,6 +169,10 @@ static void hook_call(const editor *editor, ccu_statement *call) {
   else hook_library(editor, call);
 }
 
+bool ccu_is_scaffolding(const char *line) {
+  return strstr(line, CCU_PIN) || strstr(line, " void @__tsan_");
+}
+
 void ccu_add_hooks(ccu_site_table *sites, ccu_body *body, bool has_products) {
   const editor editor = {sites, body, body->ir->build, has_products};
   ccu_body_trace_loads(body);
@@ -173,7 +180,9 @@ void ccu_add_hooks(ccu_site_table *sites, ccu_body *body, bool has_products) {
     if (statement->pointer) hook_access(&editor, statement);
     else if (statement->callee) hook_call(&editor, statement);
   }
-  add_before(&editor, body->statements,
+  const ccu_statement *first = body->statements;
+  while (ccu_is_scaffolding(first->text)) first++;
+  add_before(&editor, first,
              "%ccu.block = call ptr @ccu_checker_block()\n"
              "  %ccu.memos = call ptr @ccu_checker_memos()\n"
              "  %ccu.thread = call i32 @ccu_checker_thread()");

@@ -9,7 +9,6 @@
 
 #define HOOK_PREFIX "ccu_checker_"
 #define UNSEEN ".unseen" /* a hook under this name stays a call while clang optimises */
-#define PIN "asm sideeffect \"ccuda.pin\""
 
 /* The symbol may have a suffix by now. Gives NULL for anything but a kernel. */
 static ccu_kernel *kernel_of(const ccu_interface *interface, const ccu_symbol *function,
@@ -40,8 +39,8 @@ static void pin_accesses(ccu_ir *ir, const ccu_symbol *function) {
     const ccu_root_kind root =
         statement->pointer ? ccu_root_of(&body, statement->pointer).kind : CCU_ROOT_LOCAL;
     if (is_copy || (root != CCU_ROOT_LOCAL && root != CCU_ROOT_STATE))
-      ir->lines[statement->line] = ccu_format(ir->build, "%s\n  call void " PIN ", \"\"() nomerge",
-                                              ir->lines[statement->line]);
+      ir->lines[statement->line] = ccu_format(
+          ir->build, "%s\n  call void " CCU_PIN ", \"\"() nomerge", ir->lines[statement->line]);
   }
 }
 
@@ -122,8 +121,7 @@ static void tidy(ccu_ir *ir) {
                       strcmp(symbol->name, "llvm.global_ctors") == 0;
     for (size_t line = symbol->line; line <= symbol->last_line; line++) {
       const char *text = ir->lines[line];
-      if (goes || (symbol->is_function && line > symbol->line &&
-                   (strstr(text, PIN) || strstr(text, " void @__tsan_"))))
+      if (goes || (symbol->is_function && line > symbol->line && ccu_is_scaffolding(text)))
         ir->lines[line] = "";
       else if (symbol->is_function && symbol->is_defined) {
         ccu_ir_replace(ir, line, UNSEEN "(", "(");

@@ -78,8 +78,8 @@ static const char *advance(ccu_writer *writer, const ccu_instruction *phi, const
                            ccu_part part, const char *first) {
   const char *type = phi->type, *turn = ccu_load_state(writer, "i64", offsetof(ccu_cpu_warp, turn));
   if (strcmp(type, "i64") != 0) turn = ccu_let(writer, "trunc i64 %s to %s", turn, type);
-  const char *distance =
-      ccu_let(writer, "mul %s %s, %s", type, turn, ccu_read(writer, ccu_step_of(phi), from, CCU_BASE));
+  const char *distance = ccu_let(writer, "mul %s %s, %s", type, turn,
+                                 ccu_read(writer, ccu_step_of(phi), from, CCU_BASE));
   if (part == CCU_BASE) return ccu_let(writer, "add %s %s, %s", type, first, distance);
   return ccu_let(writer, "add <32 x %s> %s, %s", type, first, ccu_splat(writer, type, distance));
 }
@@ -92,7 +92,8 @@ static void feed_phis(ccu_writer *writer, const ccu_block *from, const ccu_block
     for (ccu_part part = 0; part < CCU_PARTS; part++) {
       if (!ccu_has_part(phi, part)) continue;
       const char *value = ccu_read(writer, operand, from, part);
-      if (to == writer->striding && part != CCU_TEST) value = advance(writer, phi, from, part, value);
+      if (to == writer->striding && part != CCU_TEST)
+        value = advance(writer, phi, from, part, value);
       if (to->mixes) set_lanes(writer, phi, CCU_INCOMING, mask, value);
       else ccu_set(writer, phi, CCU_INCOMING, part, value);
     }

@@ -157,7 +157,7 @@ bool ccu_add_vector_forms(ccu_ir *module, ccu_interface *interface) {
     function.striding = ccu_find_striding_loop(&function);
     kernel->takes_turns = function.striding != NULL;
     ccu_function_widen(&function, ccu_format(build, CCU_CPU_ENTRY_PREFIX "warp_%s", kernel->name),
-                         &module->appendix);
+                       &module->appendix);
   }
   return module->appendix.length > length;
 }

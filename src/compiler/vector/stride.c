@@ -7,7 +7,7 @@
 
 enum { MAX_REPEATED_INSTRUCTIONS = 48 };
 
-#define READS(instruction, member) \
+#define READS(instruction, member)       \
   ((instruction)->opcode == CCU_STATE && \
    (instruction)->offset - offsetof(ccu_cpu_warp, member) < sizeof(ccu_cpu_warp){0}.member)
 
