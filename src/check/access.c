@@ -156,7 +156,7 @@ void *ccu_check_access(ccu_cpu_block *cpu_block, unsigned thread, void *address,
                                     [CCU_SITE_ATOMIC_READ] = CCU_TOUCH_ATOMIC_READ,
                                     [CCU_SITE_ATOMIC_WRITE] = CCU_TOUCH_ATOMIC_WRITE,
                                     [CCU_SITE_ATOMIC_UPDATE] = CCU_TOUCH_ATOMIC_WRITE};
-  ccu_checked_block *block = ((ccu_resident *)cpu_block)->check;
+  ccu_checked_block *block = ccu_checked(cpu_block);
   const ccu_check_site *site = &block->sites[number];
   cpu_block->access_sites[thread] = number;
   ccu_checked_access access = describe(block, thread, kinds[site->kind], address, bytes, number);
@@ -193,7 +193,7 @@ static void retire_atomics(const ccu_checked_access *access, const ccu_region *r
 
 void ccu_check_observe(ccu_cpu_block *cpu_block, unsigned thread, const void *address,
                        unsigned number) {
-  ccu_checked_block *block = ((ccu_resident *)cpu_block)->check;
+  ccu_checked_block *block = ccu_checked(cpu_block);
   const ccu_check_site *site = &block->sites[number];
   const ccu_checked_access access =
       describe(block, thread, CCU_TOUCH_ATOMIC_READ, address, site->alignment, number);

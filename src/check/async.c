@@ -8,8 +8,6 @@
 
 enum { MAX_MBARRIERS = 1 << CCU_INDEX_BITS };
 
-static ccu_checked_block *checked(ccu_cpu_block *block) { return ((ccu_resident *)block)->check; }
-
 static ccu_agent group_agent(const ccu_checked_block *block, unsigned thread, ccu_role role) {
   return ccu_agent_of(block->number, role,
                       role == CCU_ROLE_WGMMA ? thread / CCU_WARPGROUP_THREADS : thread);
@@ -37,7 +35,7 @@ static void check(ccu_checked_block *block, unsigned thread, ccu_stamp stamp, cc
 
 void ccu_check_cp_async(ccu_cpu_block *cpu_block, unsigned thread, void *dst, const void *src,
                         unsigned bytes, unsigned src_bytes) {
-  ccu_checked_block *block = checked(cpu_block);
+  ccu_checked_block *block = ccu_checked(cpu_block);
   const ccu_stamp stamp = group_stamp(block, thread, CCU_ROLE_CP_ASYNC);
   if (src_bytes) check(block, thread, stamp, CCU_TOUCH_READ, CCU_NEEDS_ANY, src, src_bytes);
   check(block, thread, stamp, CCU_TOUCH_WRITE, CCU_NEEDS_NONE, dst, bytes);
@@ -46,11 +44,11 @@ void ccu_check_cp_async(ccu_cpu_block *cpu_block, unsigned thread, void *dst, co
 }
 
 void ccu_check_cp_async_commit(ccu_cpu_block *block, unsigned thread) {
-  checked(block)->threads[thread].commits[CCU_ROLE_CP_ASYNC]++;
+  ccu_checked(block)->threads[thread].commits[CCU_ROLE_CP_ASYNC]++;
 }
 
 void ccu_check_cp_async_wait(ccu_cpu_block *block, unsigned thread, unsigned pending) {
-  await_groups(checked(block), thread, CCU_ROLE_CP_ASYNC, pending);
+  await_groups(ccu_checked(block), thread, CCU_ROLE_CP_ASYNC, pending);
 }
 
 static ccu_checked_mbarrier *mbarrier_at(ccu_checked_block *block, unsigned offset) {

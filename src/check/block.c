@@ -9,21 +9,19 @@
 
 enum { HEAP_GAP = 16 }; /* so that an overflow does not land in the next allocation */
 
-static ccu_checked_block *checked(ccu_cpu_block *block) { return ((ccu_resident *)block)->check; }
-
 static void touch(ccu_cpu_block *block, unsigned thread, const void *address, size_t bytes,
                   int writes) {
   ccu_check_or_end(
-      &(ccu_checked_access){checked(block), thread, writes ? CCU_TOUCH_WRITE : CCU_TOUCH_READ,
+      &(ccu_checked_access){ccu_checked(block), thread, writes ? CCU_TOUCH_WRITE : CCU_TOUCH_READ,
                             writes ? CCU_NEEDS_NONE : CCU_NEEDS_ALL,
-                            ccu_call_stamp(checked(block), thread), (uintptr_t)address, bytes});
+                            ccu_call_stamp(ccu_checked(block), thread), (uintptr_t)address, bytes});
 }
 
 static void overflow_local(ccu_cpu_block *block, unsigned thread) {
-  const ccu_stamp who = ccu_call_stamp(checked(block), thread);
-  CCU_REPORT(checked(block), CCU_FOUND_OUT_OF_BOUNDS, who, 0, "access outside a local array at %s",
-             ccu_stamp_phrase(checked(block), who).text);
-  ccu_report_end(checked(block));
+  const ccu_stamp who = ccu_call_stamp(ccu_checked(block), thread);
+  CCU_REPORT(ccu_checked(block), CCU_FOUND_OUT_OF_BOUNDS, who, 0,
+             "access outside a local array at %s", ccu_stamp_phrase(ccu_checked(block), who).text);
+  ccu_report_end(ccu_checked(block));
 }
 
 static void *allocate(ccu_cpu_block *block, unsigned thread, size_t bytes) {
@@ -35,14 +33,14 @@ static void *allocate(ccu_cpu_block *block, unsigned thread, size_t bytes) {
 
 static void release(ccu_cpu_block *block, unsigned thread, void *pointer) {
   if (!pointer) return;
-  const ccu_stamp who = ccu_call_stamp(checked(block), thread);
+  const ccu_stamp who = ccu_call_stamp(ccu_checked(block), thread);
   if (!ccu_allocation_remove(pointer, CCU_ALLOCATION_KERNEL_HEAP)) {
-    CCU_REPORT(checked(block), CCU_FOUND_POINTER, who, 0,
+    CCU_REPORT(ccu_checked(block), CCU_FOUND_POINTER, who, 0,
                "free of %p at %s; it is already freed, or malloc did not give it", pointer,
-               ccu_stamp_phrase(checked(block), who).text);
+               ccu_stamp_phrase(ccu_checked(block), who).text);
     return;
   }
-  ccu_region_forget(checked(block)->launch, (uintptr_t)pointer);
+  ccu_region_forget(ccu_checked(block)->launch, (uintptr_t)pointer);
   free(pointer);
 }
 

@@ -12,7 +12,7 @@ static ccu_clock *hold(ccu_clock *clock) {
 
 static void let_go(ccu_clock *clock) {
   if (!clock || --clock->holders) return;
-  CCU_EACH_BIT(branch, clock->used) let_go(clock->below[branch]);
+  CCU_EACH_BIT (branch, clock->used) let_go(clock->below[branch]);
   free(clock);
 }
 
@@ -35,7 +35,7 @@ static bool own(ccu_clock **clock, unsigned shift) {
     node->latest = shared->latest;
     node->used = shared->used;
     memcpy(node->times, shared->times, sizeof node->times);
-    CCU_EACH_BIT(branch, shared->used) node->below[branch] = hold(shared->below[branch]);
+    CCU_EACH_BIT (branch, shared->used) node->below[branch] = hold(shared->below[branch]);
   }
   let_go(shared);
   *clock = node;
@@ -77,7 +77,7 @@ void ccu_clock_raise(ccu_clock **clock, unsigned top, ccu_agent agent, unsigned 
 static bool includes(const ccu_clock *clock, uint32_t floor, const ccu_clock *other) {
   if (!other || clock == other || other->latest <= floor) return true;
   if (!clock || clock->latest < other->latest) return false;
-  CCU_EACH_BIT(branch, other->used) {
+  CCU_EACH_BIT (branch, other->used) {
     const uint32_t time = clock->times[branch] > floor ? clock->times[branch] : floor;
     if (time < other->times[branch] || !includes(clock->below[branch], time, other->below[branch]))
       return false;
@@ -95,7 +95,7 @@ void ccu_clock_join(ccu_clock **clock, ccu_clock *other) {
   ccu_clock *node = *clock;
   node->used |= other->used;
   if (node->latest < other->latest) node->latest = other->latest;
-  CCU_EACH_BIT(branch, other->used) {
+  CCU_EACH_BIT (branch, other->used) {
     ccu_clock_join(&node->below[branch], other->below[branch]);
     raise_branch(node, branch, other->times[branch]);
   }

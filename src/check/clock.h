@@ -6,15 +6,13 @@
 #ifndef CCU_CHECK_CLOCK_H
 #define CCU_CHECK_CLOCK_H
 
+#include "cpu/bits.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { CCU_CLOCK_BITS = 5, CCU_CLOCK_BRANCHES = 1 << CCU_CLOCK_BITS };
-
-#define CCU_EACH_BIT(bit, bits)                                                          \
-  for (unsigned rest = (bits), bit; rest && (bit = (unsigned)__builtin_ctz(rest), true); \
-       rest &= rest - 1)
 
 typedef uint64_t ccu_agent;
 

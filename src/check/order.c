@@ -49,16 +49,15 @@ void ccu_order_block(ccu_checked_block *block) {
 void ccu_order_lanes(ccu_checked_block *block, unsigned warp, unsigned lanes) {
   const unsigned first = warp * CCU_WARP_SIZE;
   ccu_past all = {0};
-  CCU_EACH_BIT(lane, lanes) {
+  CCU_EACH_BIT (lane, lanes) {
     if (first + lane >= block->resident->block.threads) break;
     ccu_past_join(&all, &block->threads[first + lane].past);
   }
-  if (lanes == ~0u) raise_threads(block, &all, first, CCU_CLOCK_BITS, block->resident->block.now);
+  const uint32_t now = block->resident->block.now++;
+  if (lanes == ~0u) raise_threads(block, &all, first, CCU_CLOCK_BITS, now);
   else
-    CCU_EACH_BIT(lane, lanes)
-    raise_threads(block, &all, first + lane, 0, block->resident->block.now);
-  block->resident->block.now++;
-  CCU_EACH_BIT(lane, lanes & block->resident->warps[warp].live) {
+    CCU_EACH_BIT (lane, lanes) raise_threads(block, &all, first + lane, 0, now);
+  CCU_EACH_BIT (lane, lanes & block->resident->warps[warp].live) {
     for (int i = 0; i < CCU_REACHES; i++)
       ccu_clock_set(&past_to_change(block, first + lane)->clocks[i], all.clocks[i]);
   }
@@ -66,7 +65,7 @@ void ccu_order_lanes(ccu_checked_block *block, unsigned warp, unsigned lanes) {
 }
 
 void ccu_order_fence(ccu_cpu_block *cpu_block, unsigned thread, int only_for_block) {
-  ccu_checked_block *block = ((ccu_resident *)cpu_block)->check;
+  ccu_checked_block *block = ccu_checked(cpu_block);
   ccu_past *past = past_to_change(block, thread);
   ccu_pass_on(block, thread, past);
   ccu_clock_set(&past->clocks[CCU_FENCED_IN_BLOCK], past->clocks[CCU_KNOWN]);

@@ -48,7 +48,7 @@ CCU_INLINED bool is_inside(const ccu_site_memo *memo, uintptr_t address, size_t 
 
 CCU_INLINED bool note(ccu_cpu_block *cpu_block, unsigned thread, uintptr_t address, size_t bytes,
                       unsigned site, bool writes, bool is_shared) {
-  ccu_checked_block *block = ((ccu_resident *)cpu_block)->check;
+  ccu_checked_block *block = ccu_checked(cpu_block);
   const ccu_site_memo *memo = &cpu_block->memos[site];
   const ccu_region *region = memo->region;
   if (!is_inside(memo, address, bytes) || !bytes || address & (bytes - 1)) return false;

@@ -125,6 +125,10 @@ typedef struct ccu_checked_launch {
   ccu_region regions[];
 } ccu_checked_launch;
 
+static inline ccu_checked_block *ccu_checked(const ccu_cpu_block *block) {
+  return ((const ccu_resident *)block)->check;
+}
+
 static inline ccu_stamp ccu_stamp_of(ccu_agent agent, unsigned site, uint32_t time) {
   return (ccu_stamp){agent << CCU_CHECK_SITE_BITS | site, time};
 }

@@ -46,9 +46,9 @@ static unsigned existing(const ccu_checked_block *block, unsigned leader, unsign
 
 static unsigned find_strays(const ccu_checked_block *block, unsigned leader, unsigned absent) {
   unsigned strays = 0;
-  CCU_EACH_BIT(lane, existing(block, leader, absent))
-  strays |= (unsigned)went_round(block, leader / CCU_WARP_SIZE * CCU_WARP_SIZE + lane, leader)
-            << lane;
+  CCU_EACH_BIT (lane, existing(block, leader, absent))
+    strays |= (unsigned)went_round(block, leader / CCU_WARP_SIZE * CCU_WARP_SIZE + lane, leader)
+              << lane;
   return strays;
 }
 
@@ -105,7 +105,7 @@ void ccu_check_warp_meet(ccu_resident *resident, unsigned warp, unsigned mask, u
   const ccu_stamp who = ccu_thread_stamp(block, leader, block->threads[leader].wait_site);
   const unsigned absent = existing(block, leader, mask & ~present),
                  strays = find_strays(block, leader, absent);
-  CCU_EACH_BIT(lane, present) block->threads[first + lane].absent_lanes = absent & ~strays;
+  CCU_EACH_BIT (lane, present) block->threads[first + lane].absent_lanes = absent & ~strays;
   if (strays)
     CCU_REPORT(block, CCU_FOUND_WARP_MASK, who, 0,
                "the operation at %s has the mask 0x%08x, but the lanes 0x%08x go round it",
@@ -114,7 +114,7 @@ void ccu_check_warp_meet(ccu_resident *resident, unsigned warp, unsigned mask, u
 }
 
 void ccu_check_shuffled(ccu_cpu_block *cpu_block, unsigned thread, unsigned lane) {
-  ccu_checked_block *block = ((ccu_resident *)cpu_block)->check;
+  ccu_checked_block *block = ccu_checked(cpu_block);
   if (!(block->threads[thread].absent_lanes >> lane & 1)) return;
   const ccu_stamp who = ccu_call_stamp(block, thread);
   CCU_REPORT(block, CCU_FOUND_WARP_MASK, who, 0,
@@ -154,7 +154,7 @@ void ccu_check_deadlock(ccu_resident *resident) {
   ccu_stamp first = {0}, other = {0};
   for (unsigned warp = 0; warp * CCU_WARP_SIZE < resident->block.threads; warp++) {
     if (resident->warps[warp].waiting) kind = CCU_FOUND_WARP_MASK;
-    CCU_EACH_BIT(lane, resident->warps[warp].live) {
+    CCU_EACH_BIT (lane, resident->warps[warp].live) {
       const unsigned thread = warp * CCU_WARP_SIZE + lane;
       const ccu_stamp stamp = ccu_thread_stamp(block, thread, block->threads[thread].wait_site);
       if (!first.time) first = stamp;

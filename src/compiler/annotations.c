@@ -1,5 +1,6 @@
 #include "compiler/annotations.h"
 
+#include "compiler/syntax.h"
 #include "compiler/types.h"
 
 #include <stdlib.h>
@@ -42,7 +43,7 @@ bool ccu_symbol_is_shared(const ccu_ir *ir, const ccu_symbol *symbol) {
 
 size_t ccu_symbol_alignment(const ccu_ir *ir, const ccu_symbol *variable) {
   const char *align = strstr(ir->lines[variable->line], ", align ");
-  return align ? strtoul(align + strlen(", align "), NULL, 10) : 1;
+  return align ? ccu_alignment_in(align) : 1;
 }
 
 size_t ccu_symbol_bytes(const ccu_ir *ir, const ccu_symbol *variable) {

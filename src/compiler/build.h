@@ -94,6 +94,7 @@ char *ccu_splice(ccu_build *build, const char *string, const char *at, size_t le
 bool ccu_starts_with(const char *string, const char *prefix);
 /* Whether it is one of the `words`, which spaces separate. */
 bool ccu_is_listed(const char *words, const char *word);
+bool ccu_are_bytes_listed(const char *words, const char *bytes, size_t length);
 
 void ccu_strings_add(ccu_build *build, ccu_strings *list, const char *string);
 /* Adds the strings up to a NULL. */

@@ -18,7 +18,7 @@ void ccu_collect_complaints(ccu_build *build, const char *messages) {
 static void fold_brackets(ccu_token *open) {
   ccu_token *close = ccu_token_closing(open);
   if (!close || close == open + 1 ||
-      ccu_token_is_one_of(open + 1, " [ * static const restrict __restrict__ "))
+      ccu_token_is_one_of(open + 1, "[ * static const restrict __restrict__"))
     return;
   const bool is_square = ccu_token_is(open, "[");
   open->replacement = is_square ? "[CCU_FOLD(" : "(CCU_FOLD(";
@@ -40,7 +40,7 @@ static void fold_rest_of_line(ccu_build *build, ccu_token *keyword) {
 static void repair_constant(ccu_build *build, ccu_token *token, const char *complaints) {
   ccu_token *next = token + 1;
   const bool is_size =
-      ccu_token_is(next, "[") && (ccu_token_is_word(token) || ccu_token_is_one_of(token, " ] ) "));
+      ccu_token_is(next, "[") && (ccu_token_is_word(token) || ccu_token_is_one_of(token, "] )"));
   const bool is_alignment = ccu_token_is(next, "(") && ccu_token_is(token, "__align__");
   if ((is_size || is_alignment) && ccu_token_is_mentioned(build, next, complaints))
     fold_brackets(next);
@@ -56,7 +56,7 @@ static void repair_constant(ccu_build *build, ccu_token *token, const char *comp
 static void warn_of_stray_unroll(ccu_build *build, ccu_token *token, const char *complaints) {
   if (!ccu_token_is(token, "pragma") || !ccu_token_is(token + 1, "unroll")) return;
   ccu_token *statement = last_on_line(token) + 1;
-  if (ccu_token_is_one_of(statement, " for while do ") ||
+  if (ccu_token_is_one_of(statement, "for while do") ||
       !ccu_token_is_mentioned(build, statement, complaints))
     return;
   token[1].replacement = "GCC warning \"#pragma unroll is ignored, since no loop follows it\"";
@@ -71,8 +71,8 @@ static bool complains_of(ccu_build *build, const char *complaints, const char *k
 /* Puts a typedef before the definition that starts at `start`, if its tag was used alone. */
 static void name_type_after_tag(ccu_build *build, ccu_token *start, const char *complaints) {
   ccu_token *keyword = start + ccu_token_is(start, "typedef"), *tag = keyword + 1;
-  if (!ccu_token_is_one_of(keyword, " struct union enum ")) return;
-  if (ccu_token_is_one_of(tag, " __align__ alignas __attribute__ ") && ccu_token_is(tag + 1, "(")) {
+  if (!ccu_token_is_one_of(keyword, "struct union enum")) return;
+  if (ccu_token_is_one_of(tag, "__align__ alignas __attribute__") && ccu_token_is(tag + 1, "(")) {
     tag = ccu_token_closing(tag + 1);
     if (!tag++) return;
   }
@@ -89,7 +89,7 @@ void ccu_repair(ccu_build *build, ccu_tokens *tokens) {
     if (build->unfolded.length) repair_constant(build, token, build->unfolded.data);
     if (build->unlooped.length) warn_of_stray_unroll(build, token, build->unlooped.data);
     if (build->untagged.length &&
-        (token == tokens->items || ccu_token_is_one_of(token - 1, " ; { } ") ||
+        (token == tokens->items || ccu_token_is_one_of(token - 1, "; { }") ||
          (token->starts_line && !ccu_token_is(token - 1, "typedef"))))
       name_type_after_tag(build, token, build->untagged.data);
   }

@@ -19,12 +19,12 @@ static void drop_linkage(ccu_build *build, ccu_token *keyword) {
 
 const char *ccu_shared_spellings(ccu_build *build, const ccu_tokens *files, size_t file_count) {
   ccu_text words = {.build = build};
-  ccu_text_add(&words, " __shared__ ");
+  ccu_text_add(&words, "__shared__");
   CCU_EACH (file, files, file_count) {
     CCU_EACH (token, file->items, file->count) {
       if (ccu_token_is(token, "define") && ccu_token_is(token + 2, "__shared__") &&
           !token[2].starts_line && token[3].starts_line)
-        ccu_text_printf(&words, "%.*s ", (int)token[1].length, token[1].text);
+        ccu_text_printf(&words, " %.*s", (int)token[1].length, token[1].text);
     }
   }
   return words.data;
@@ -37,12 +37,12 @@ static bool is_character(const ccu_token *token) {
 
 static ccu_token *after_qualifiers(ccu_token *keyword) {
   ccu_token *token = keyword + 1;
-  while (ccu_token_is_one_of(token, " volatile __volatile__ __volatile inline goto ")) token++;
+  while (ccu_token_is_one_of(token, "volatile __volatile__ __volatile inline goto")) token++;
   return token;
 }
 
 static bool starts_asm(ccu_token *token) {
-  return ccu_token_is_one_of(token, " asm __asm __asm__ ") &&
+  return ccu_token_is_one_of(token, "asm __asm __asm__") &&
          ccu_token_is(after_qualifiers(token), "(");
 }
 
@@ -95,12 +95,12 @@ static void rewrite_phrase(ccu_build *build, ccu_token *token) {
   if (ccu_token_is(token, "sizeof") && ccu_token_is(next, "(") && is_character(token + 2) &&
       ccu_token_is(token + 3, ")"))
     token[2].replacement = "char";
-  if (ccu_token_is_one_of(token, " struct union ") && ccu_token_is(next, "alignas"))
+  if (ccu_token_is_one_of(token, "struct union") && ccu_token_is(next, "alignas"))
     next->replacement = "__align__";
   if (ccu_token_is(token, "__attribute__") && ccu_token_is(next, "(")) respell_attributes(next);
   if (ccu_token_is(token, "include") && ccu_token_is(next, "<") && ccu_token_is(token + 3, ">") &&
-      ccu_token_is_one_of(token + 2, " cassert cfloat cinttypes climits cmath cstddef cstdint "
-                                     "cstdio cstdlib cstring ctime "))
+      ccu_token_is_one_of(token + 2, "cassert cfloat cinttypes climits cmath cstddef cstdint "
+                                     "cstdio cstdlib cstring ctime"))
     token[2].replacement = ccu_format(build, "%.*s.h", (int)token[2].length - 1, token[2].text + 1);
   if (ccu_token_is(token, "dim3") && ccu_token_is(token + 2, "=") && ccu_token_is(token + 3, "{"))
     complete_sizes(token + 3);
@@ -111,11 +111,10 @@ void ccu_rewrite_cuda_spellings(ccu_build *build, ccu_tokens *tokens, const char
   ccu_token *storage = NULL; /* the `extern` or `static` of the declaration so far */
   bool in_directive = false;
   CCU_EACH (token, tokens->items, tokens->count) {
-    if ((token->starts_line && in_directive) || ccu_token_is_one_of(token, " ; { } "))
-      storage = NULL;
+    if ((token->starts_line && in_directive) || ccu_token_is_one_of(token, "; { }")) storage = NULL;
     if (token->starts_line) in_directive = ccu_token_is(token, "#");
-    if (ccu_token_is_one_of(token, " extern static ")) storage = token;
-    else if (ccu_token_is_one_of(token + 1, " extern static ") && !token[1].starts_line)
+    if (ccu_token_is_one_of(token, "extern static")) storage = token;
+    else if (ccu_token_is_one_of(token + 1, "extern static") && !token[1].starts_line)
       storage = token + 1;
 
     rewrite_phrase(build, token);
@@ -130,7 +129,7 @@ void ccu_rewrite_inline_ptx(ccu_tokens *tokens) {
   CCU_EACH (token, tokens->items, tokens->count) {
     if (!starts_asm(token)) continue;
     const ccu_token *open = after_qualifiers(token);
-    const bool is_empty = ccu_token_is(open + 1, "\"\"") && ccu_token_is_one_of(open + 2, " : ) ");
+    const bool is_empty = ccu_token_is(open + 1, "\"\"") && ccu_token_is_one_of(open + 2, ": )");
     token->replacement = is_empty ? "CCU_EMPTY_ASM" : "CCU_INLINE_PTX";
     for (ccu_token *qualifier = token + 1; qualifier < open; qualifier++)
       qualifier->replacement = "";
@@ -139,11 +138,11 @@ void ccu_rewrite_inline_ptx(ccu_tokens *tokens) {
 
 void ccu_rewrite_pointer_casts(ccu_tokens *tokens) {
   CCU_EACH (token, tokens->items, tokens->count) {
-    if (!ccu_token_is_one_of(token, " * ( ") || !ccu_token_is(token + 1, "(")) continue;
+    if (!ccu_token_is_one_of(token, "* (") || !ccu_token_is(token + 1, "(")) continue;
     ccu_token *star = token + 2;
     while (ccu_token_is_word(star)) star++;
     if (star == token + 2 || !ccu_token_is(star, "*") || !ccu_token_is(star + 1, ")")) continue;
-    if (ccu_token_is_one_of(star + 2, " & ( ") || ccu_token_is_word(star + 2))
+    if (ccu_token_is_one_of(star + 2, "& (") || ccu_token_is_word(star + 2))
       star[1].replacement = ")(unsigned long)";
   }
 }

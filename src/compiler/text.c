@@ -78,11 +78,16 @@ bool ccu_starts_with(const char *string, const char *prefix) {
   return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
-bool ccu_is_listed(const char *words, const char *word) {
-  const size_t length = strlen(word);
-  for (const char *at = words; length && (at = strstr(at, word)); at++)
-    if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' ')) return true;
+bool ccu_are_bytes_listed(const char *words, const char *bytes, size_t length) {
+  for (size_t step; *words; words += step + (words[step] == ' ')) {
+    step = strcspn(words, " ");
+    if (step == length && memcmp(words, bytes, length) == 0) return true;
+  }
   return false;
+}
+
+bool ccu_is_listed(const char *words, const char *word) {
+  return ccu_are_bytes_listed(words, word, strlen(word));
 }
 
 void ccu_strings_add(ccu_build *build, ccu_strings *list, const char *string) {

@@ -27,10 +27,7 @@ bool ccu_token_is(const ccu_token *token, const char *text) {
 }
 
 bool ccu_token_is_one_of(const ccu_token *token, const char *words) {
-  for (const char *space = words; token->length && space[1]; space = strchr(space + 1, ' '))
-    if (strncmp(space + 1, token->text, token->length) == 0 && space[1 + token->length] == ' ')
-      return true;
-  return false;
+  return ccu_are_bytes_listed(words, token->text, token->length);
 }
 
 ccu_token *ccu_token_closing(ccu_token *open) {

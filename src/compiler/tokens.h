@@ -24,7 +24,7 @@ ccu_tokens ccu_tokenize(ccu_build *build, const char *path, const char *source);
 ccu_text ccu_tokens_join(ccu_build *build, const ccu_tokens *tokens);
 
 bool ccu_token_is(const ccu_token *token, const char *text);
-/* `words` has a space before and after each. */
+/* Spaces separate the `words`. */
 bool ccu_token_is_one_of(const ccu_token *token, const char *words);
 bool ccu_token_is_word(const ccu_token *token);
 /* The token that closes the bracket `open`, which is (, [ or {; or NULL. */

@@ -1,6 +1,7 @@
 /* LLVM moves a struct in pieces of 8 bytes, even a float4, where nvcc moves 16 at once. The copies
  * and zero fills that are left after optimisation are therefore spelled out here. */
 #include "compiler/lower.h"
+#include "compiler/syntax.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,39 +12,26 @@ typedef struct pointer {
   const char *type, *value;
 } pointer;
 
-static const char *end_of_argument(const char *at) {
-  for (int depth = 0; *at && (depth || *at != ','); at++) depth += (*at == '(') - (*at == ')');
-  return at;
-}
-
-/* Reads `ptr ATTRIBUTES %name, ` if it is aligned, and moves on. */
-static bool read_pointer(ccu_build *build, const char **at, pointer *read) {
-  const char *end = end_of_argument(*at);
-  const char *text = ccu_copy_string(build, *at, (size_t)(end - *at));
-  const char *alignment = strstr(text, " align ");
-  if (!*end || !alignment || strtol(alignment + strlen(" align "), NULL, 10) < PIECE) return false;
-  const char *space = ccu_starts_with(text, "ptr addrspace(") ? strchr(text, ')') + 1 : text + 3;
-  read->type = ccu_copy_string(build, text, (size_t)(space - text));
-  read->value = strrchr(text, ' ') + 1;
-  if (end[-1] == ')') { /* a constant expression */
-    const char *address = strstr(text, " getelementptr "), *cast = strstr(text, " addrspacecast ");
-    read->value = address && (!cast || address < cast) ? address : cast;
-  }
-  *at = end + strlen(", ");
-  return read->value != NULL;
+static pointer read_pointer(ccu_build *build, const char *operand) {
+  const size_t length =
+      ccu_starts_with(operand, "ptr addrspace(") ? strcspn(operand, ")") + 1 : strlen("ptr");
+  return (pointer){ccu_copy_string(build, operand, length), ccu_pointer_value(build, operand)};
 }
 
 static const char *spell_out(ccu_build *build, const char *line, size_t number) {
   const char *copy = strstr(line, "call void @llvm.memcpy.p");
-  const char *at = copy ? copy : strstr(line, "call void @llvm.memset.p");
-  pointer to, from;
-  if (!at || (at = strchr(at, '(') + 1, !read_pointer(build, &at, &to))) return line;
-  if (copy ? !read_pointer(build, &at, &from) : !ccu_starts_with(at, "i8 0, ")) return line;
-  char *end;
-  const long bytes = strtol(strchr(copy ? at : at + strlen("i8 0, "), ' '), &end, 10);
-  if (!bytes || bytes % PIECE || bytes > MAX_BYTES || !ccu_starts_with(end, ", i1 false"))
+  const char *call = copy ? copy : strstr(line, "call void @llvm.memset.p");
+  if (!call) return line;
+  enum { TO, FROM, BYTES, IS_VOLATILE };
+  const char *const *operands = ccu_split(build, strchr(call, '(') + 1, ',').items;
+  const long bytes = strtol(strrchr(operands[BYTES], ' '), NULL, 10);
+  if (!bytes || bytes % PIECE || bytes > MAX_BYTES || ccu_alignment_in(operands[TO]) < PIECE ||
+      (copy ? ccu_alignment_in(operands[FROM]) < PIECE : strcmp(operands[FROM], "i8 0") != 0) ||
+      strcmp(operands[IS_VOLATILE], "i1 false") != 0)
     return line;
 
+  const pointer to = read_pointer(build, operands[TO]),
+                from = read_pointer(build, operands[copy ? FROM : TO]);
   ccu_text loads = {.build = build}, stores = {.build = build};
   for (long offset = 0; offset < bytes; offset += PIECE) {
     const char *name = ccu_format(build, "%%ccu.piece.%zu.%ld", number, offset);

@@ -1,13 +1,10 @@
 /* What a kernel's threads wait for: barriers, warp operations and each other. */
 #include "cpu/async.h"
+#include "cpu/bits.h"
 
 #include <stdio.h>
 
 enum { CONVERGE_PATIENCE = 1024 };
-
-#define EACH_LANE(lane, mask)                                                              \
-  for (unsigned rest = (mask), lane; rest && (lane = (unsigned)__builtin_ctz(rest), true); \
-       rest &= rest - 1)
 
 static unsigned bit(unsigned lane) { return 1u << lane; }
 
@@ -83,7 +80,7 @@ static void combine_if_complete(ccu_resident *resident, ccu_warp *warp,
   ccu_scheduler *scheduler = resident->scheduler;
   const unsigned present = member->mask & warp->live;
   if (present & ~warp->waiting) return;
-  EACH_LANE(lane, present) {
+  CCU_EACH_BIT (lane, present) {
     if (warp->lanes[lane].mask != member->mask || warp->lanes[lane].combine != member->combine)
       return;
   }
@@ -93,7 +90,7 @@ static void combine_if_complete(ccu_resident *resident, ccu_warp *warp,
   warp->waiting &= ~present;
   /* The warp goes on at once, while its stacks are in the cache. */
   ccu_fiber_queue woken = {0};
-  EACH_LANE(lane, present) ccu_fibers_push(&woken, warp->lanes[lane].fiber);
+  CCU_EACH_BIT (lane, present) ccu_fibers_push(&woken, warp->lanes[lane].fiber);
   ccu_fibers_splice(&woken, scheduler->woken);
   scheduler->woken = woken;
 }
@@ -135,12 +132,12 @@ static unsigned converge(ccu_cpu_block *block, unsigned thread, unsigned site) {
   for (unsigned tries = 0; yield(block, thread), warp->converging & me; tries++) {
     unsigned here = 0;
     bool others_are_behind = warp->released != 0;
-    EACH_LANE(lane, warp->converging) {
+    CCU_EACH_BIT (lane, warp->converging) {
       if (warp->lanes[lane].site == site) here |= bit(lane);
       others_are_behind |= warp->lanes[lane].site < site;
     }
     if (others_are_behind && tries < CONVERGE_PATIENCE) continue;
-    EACH_LANE(lane, here) warp->lanes[lane].fiber->result = here;
+    CCU_EACH_BIT (lane, here) warp->lanes[lane].fiber->result = here;
     warp->converging &= ~here;
     warp->released |= here;
     break;
@@ -197,7 +194,7 @@ void ccu_resident_retire(ccu_resident *resident, unsigned thread) {
   warp->live &= ~bit(thread % CCU_WARP_SIZE);
   for (unsigned id = 0; id < resident->used_barriers; id++)
     open_if_complete(resident, &resident->barriers[id]);
-  EACH_LANE(lane, warp->waiting) {
+  CCU_EACH_BIT (lane, warp->waiting) {
     if (warp->waiting & bit(lane)) combine_if_complete(resident, warp, &warp->lanes[lane]);
   }
 }

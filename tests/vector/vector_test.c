@@ -105,29 +105,30 @@ TEST(floats_structs_atomics_and_variables_are_widened) {
   assert_string_equal(compare_forms(4), "vvvv");
 }
 
-#define STRIDING(name, body)                                                     \
-  "__global__ void " #name "(const unsigned *in, unsigned *out, unsigned n) {\n" \
-  "  const unsigned me = blockIdx.x * ccu_block_size() + ccu_thread_rank();\n"   \
-  "  const unsigned all = gridDim.x * ccu_block_size();\n" body "\n}\n"
-
-/* The last three carry a sum, load before the loop, and store before it. */
 TEST(loops_that_stride_over_the_grid_take_turns_unless_they_carry_more_than_an_index) {
+  static const char *const bodies[] = {
+      "if (threadIdx.y) return; ccu_grid_stride(i, 9 * n) out[i] = 3 * in[i] + n;",
+      "for (int i = me, turn = 1; i < 9 * n; i += all, turn++)"
+      "  out[me + turn % 2 * all] = out[me + all - turn % 2 * all] * 7 + turn * in[i];",
+      "unsigned i = me; if (me % 5 == 0) return;"
+      "for (; i < 4096 && in[i] % 8; i += all) out[me] += in[i]; out[me + 512] += i;",
+      "for (unsigned i = me - 1024; i > 4096 || i < n; i += all)"
+      "  for (unsigned j = 0; j < n % 5; j++) out[me] = 3 * out[me] + (in[i % 4096] >> j);",
+      /* These carry a sum, load before the loop, and store before it. */
+      "unsigned sum = 0; for (size_t i = me; i < 9 * n; i += all) out[i] = sum += in[i];",
+      "unsigned first = out[me]; for (size_t i = me; i < 9 * n; i += all) out[i] = first + in[i];",
+      "out[me]++; for (size_t i = me; i < 9 * n; i += all) out[i] += in[i];"};
   if (!has_vector_forms()) skip_because("the vector form needs AVX2");
-  write_file(
-      "k.cu",
-      STRIDING(k0, "if (threadIdx.y) return; ccu_grid_stride(i, 9 * n) out[i] = 3 * in[i] + n;")
-          STRIDING(k1, "for (int i = me, turn = 1; i < 9 * n; i += all, turn++) out[me + turn % 2 "
-                       "* all] = out[me + all - turn % 2 * all] * 7 + turn * in[i];") STRIDING(
-              k2, "unsigned i = me; if (me % 5 == 0) return;"
-                  "for (; i < 4096 && in[i] % 8; i += all) out[me] += in[i]; out[me + 512] += i;")
-              STRIDING(k3, "for (unsigned i = me - 1024; i > 4096 || i < n; i += all)"
-                           "  for (unsigned j = 0; j < n % 5; j++) out[me] = 3 * out[me] + (in[i % "
-                           "4096] >> j);") STRIDING(k4, "unsigned sum = 0; for (size_t i = me; i < "
-                                                        "9 * n; i += all) out[i] = sum += in[i];")
-                  STRIDING(k5, "const unsigned first = out[me]; for (size_t i = me; i < 9 * n; i "
-                               "+= all) out[i] = first + in[i];") STRIDING(
-                      k6, "out[me]++; for (size_t i = me; i < 9 * n; i += all) out[i] += in[i];"));
-  assert_string_equal(compare_forms(7), "ttttvvv");
+  FILE *file = fopen("k.cu", "w");
+  assert_non_null(file);
+  for (size_t i = 0; i < COUNT(bodies); i++)
+    fprintf(file,
+            "__global__ void k%zu(const unsigned *in, unsigned *out, unsigned n) {\n"
+            "  const unsigned me = blockIdx.x * ccu_block_size() + ccu_thread_rank();\n"
+            "  const unsigned all = gridDim.x * ccu_block_size();\n  %s\n}\n",
+            i, bodies[i]);
+  assert_int_equal(fclose(file), 0);
+  assert_string_equal(compare_forms(COUNT(bodies)), "ttttvvv");
 }
 
 TEST(lanes_that_wait_for_each_other_stay_threads) {

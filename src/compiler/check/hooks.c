@@ -144,10 +144,10 @@ static void hook_result(const editor *editor, const ccu_statement *call) {
 
 /* The C library's functions that give results through pointers. */
 static void hook_library(const editor *editor, ccu_statement *call) {
-  const char *name = ccu_format(editor->build, " %s ", call->callee + 1);
-  const unsigned bytes = strstr(" frexp frexpf remquo remquof modff sincosf ", name) ? 4
-                         : strstr(" modf sincos ", name)                             ? 8
-                                                                                     : 0;
+  const char *name = call->callee + 1;
+  const unsigned bytes = ccu_is_listed("frexp frexpf remquo remquof modff sincosf", name) ? 4
+                         : ccu_is_listed("modf sincos", name)                             ? 8
+                                                                                          : 0;
   const char *checks[3] = {0};
   for (size_t i = 0; bytes && i < call->operands.count && i < 3; i++)
     if (ccu_starts_with(call->operands.items[i], "ptr "))

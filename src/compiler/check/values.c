@@ -4,55 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-size_t ccu_length_before(const char *text, const char *stops) {
-  const char *at = text;
-  bool in_string = false;
-  for (int depth = 0; *at && (depth || in_string || !strchr(stops, *at)); at++) {
-    in_string ^= *at == '"';
-    if (!in_string) depth += (strchr("([{<", *at) != NULL) - (strchr(")]}>", *at) != NULL);
-  }
-  return (size_t)(at - text);
-}
-
-unsigned ccu_alignment_in(const char *text) {
-  const char *align = strstr(text, "align ");
-  return align ? (unsigned)strtoul(align + strlen("align "), NULL, 10) : 1;
-}
-
-static char *first_word(ccu_build *build, const char *text, const char *stops) {
-  return ccu_copy_string(build, text, ccu_length_before(text, stops));
-}
-
-const char *ccu_pointer_value(ccu_build *build, const char *operand) {
-  const char *at = operand;
-  for (; *at != '%' && *at != '@'; at++) {
-    if (ccu_starts_with(at, "getelementptr ") || ccu_starts_with(at, "inttoptr ")) {
-      const char *open = strstr(at, " (") + 1;
-      return ccu_copy_string(build, at, (size_t)(open - at) + ccu_length_before(open, " ,"));
-    }
-    const size_t length = ccu_length_before(at, " ");
-    if (!at[length] || ccu_starts_with(at, "null ")) break;
-    at += length;
-  }
-  return first_word(build, at, " ,");
-}
-
-static ccu_strings split(ccu_build *build, const char *at) {
-  ccu_strings parts = {0};
-  for (size_t length; (length = ccu_length_before(at, ",)")); at += strspn(at, ", ")) {
-    ccu_strings_add(build, &parts, ccu_copy_string(build, at, length));
-    at += length;
-  }
-  return parts;
-}
-
 static void read_call(ccu_build *build, ccu_statement *statement) {
   const char *at = statement->text;
   while (*at && !ccu_starts_with(at, "asm ")) {
     const size_t length = ccu_length_before(at, " "), name = strcspn(at, "(");
     if ((*at == '@' || *at == '%') && name < length) {
       statement->callee = ccu_copy_string(build, at, name);
-      statement->operands = split(build, at + name + 1);
+      statement->operands = ccu_split(build, at + name + 1, ',');
       return;
     }
     at += length + (at[length] != 0);
@@ -63,12 +21,12 @@ static ccu_statement read_statement(ccu_ir *ir, size_t line) {
   ccu_build *build = ir->build;
   ccu_statement read = {line, "", ir->lines[line] + strlen("  ")};
   if (*read.text == '%') {
-    read.name = first_word(build, read.text, " ");
+    read.name = ccu_copy_before(build, read.text, " ");
     read.text += strlen(read.name) + strlen(" = ");
   }
   if (ccu_starts_with(read.text, "tail ")) read.text += strlen("tail ");
   if (ccu_statement_is(&read, "call ")) read_call(build, &read);
-  else read.operands = split(build, read.text);
+  else read.operands = ccu_split(build, read.text, ',');
   if (read.operands.count < 2) return read;
   if (ccu_statement_is(&read, "load ") || ccu_statement_is(&read, "store "))
     read.pointer = ccu_pointer_value(build, read.operands.items[1]);
@@ -117,7 +75,7 @@ static ccu_root phi_root(const ccu_body *body, const ccu_statement *phi) {
   ccu_root root = {0};
   CCU_EACH (operand, phi->operands.items, phi->operands.count) {
     const char *open = strstr(*operand, "[ ");
-    if (open) root = meet(root, ccu_root_of(body, first_word(body->ir->build, open + 2, ",")));
+    if (open) root = meet(root, ccu_root_of(body, ccu_copy_before(body->ir->build, open + 2, ",")));
   }
   return root;
 }
@@ -173,7 +131,7 @@ static void trace(ccu_body *body, const ccu_statement *user, const ccu_statement
   const size_t visit = swap ? swap->line : SIZE_MAX;
   CCU_EACH (operand, user->operands.items, user->operands.count) {
     for (const char *at = *operand; (at = strchr(at, '%')); at++) {
-      ccu_statement *source = ccu_definition_of(body, first_word(body->ir->build, at, " ,)]"));
+      ccu_statement *source = ccu_definition_of(body, ccu_copy_before(body->ir->build, at, " ,)]"));
       if (!source || source->visit == visit) continue;
       source->visit = visit;
       source->decides |= !swap;

@@ -3,6 +3,7 @@
 #define CCU_COMPILER_CHECK_VALUES_H
 
 #include "compiler/ir.h"
+#include "compiler/syntax.h"
 
 typedef enum ccu_root_kind {
   CCU_ROOT_UNSEEN,
@@ -49,12 +50,5 @@ ccu_root ccu_root_of(const ccu_body *body, const char *value);
 static inline bool ccu_statement_is(const ccu_statement *statement, const char *opcode) {
   return ccu_starts_with(statement->text, opcode);
 }
-
-/* The value at the end of a pointer operand such as `ptr noundef align 4 %1`. */
-const char *ccu_pointer_value(ccu_build *build, const char *operand);
-/* The number after the first `align`, or 1. */
-unsigned ccu_alignment_in(const char *text);
-/* The length up to the first of `stops` that is outside brackets and strings. */
-size_t ccu_length_before(const char *text, const char *stops);
 
 #endif

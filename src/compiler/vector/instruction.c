@@ -1,22 +1,10 @@
 /* Reading one instruction. Flags that make poison are dropped, since idle lanes compute too. */
 #include "compiler/vector/function.h"
 
-#include <ctype.h>
+#include "compiler/syntax.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-/* Splits at each `separator` outside brackets. */
-static ccu_strings split(ccu_build *build, const char *text, char separator) {
-  ccu_strings pieces = {0};
-  for (const char *at = text; *(at += strspn(at, " "));) {
-    const char *start = at;
-    for (int depth = 0; *at && (depth || *at != separator); at++)
-      depth += (strchr("([{", *at) != NULL) - (strchr(")]}", *at) != NULL);
-    ccu_strings_add(build, &pieces, ccu_copy_string(build, start, (size_t)(at - start)));
-    at += *at != 0;
-  }
-  return pieces;
-}
 
 static bool is_number_type(const char *word) {
   return ccu_is_listed("i8 i16 i32 i64 float double", word);
@@ -46,7 +34,7 @@ static ccu_operand *add_value(ccu_build *build, ccu_instruction *to, const char 
 
 /* The piece has flags, a type, attributes and a value, in that order. */
 static bool add_typed(ccu_build *build, ccu_instruction *to, const char *piece) {
-  const ccu_strings words = split(build, piece, ' ');
+  const ccu_strings words = ccu_split(build, piece, ' ');
   size_t at = 0;
   while (at < words.count && !is_scalar_type(words.items[at])) at++;
   if (at + 1 >= words.count) return false;
@@ -74,7 +62,7 @@ static const char *last_word(const char *text) {
 
 static bool parse_arithmetic(ccu_build *build, const ccu_strings *pieces, ccu_instruction *to) {
   if (!add_typed(build, to, pieces->items[0])) return false;
-  const ccu_strings words = split(build, pieces->items[0], ' ');
+  const ccu_strings words = ccu_split(build, pieces->items[0], ' ');
   to->type = to->opcode == CCU_COMPARE ? "i1" : to->operands[0].type;
   if (pieces->count > 1) add_value(build, to, to->operands[0].type, pieces->items[1]);
   for (const char **word = words.items; !is_scalar_type(*word); word++) {
@@ -92,18 +80,18 @@ static bool parse_cast(ccu_build *build, const char *text, ccu_instruction *to) 
 }
 
 static bool parse_phi(ccu_build *build, const ccu_strings *pieces, ccu_instruction *to) {
-  const ccu_strings words = split(build, pieces->items[0], ' ');
+  const ccu_strings words = ccu_split(build, pieces->items[0], ' ');
   to->type = words.items[words.count - 2];
   CCU_EACH (piece, pieces->items, pieces->count) {
     const char *open = strstr(*piece, "[ ") + 2;
-    const ccu_strings pair = split(build, ccu_copy_string(build, open, strlen(open) - 2), ',');
+    const ccu_strings pair = ccu_split(build, ccu_copy_string(build, open, strlen(open) - 2), ',');
     add_value(build, to, to->type, pair.items[0])->label = pair.items[1];
   }
   return is_scalar_type(to->type);
 }
 
 static bool parse_address(ccu_build *build, const ccu_strings *pieces, ccu_instruction *to) {
-  const ccu_strings words = split(build, pieces->items[0], ' ');
+  const ccu_strings words = ccu_split(build, pieces->items[0], ' ');
   to->type = "ptr";
   to->element = words.items[words.count - 1];
   return add_all_typed(build, to, pieces->items + 1, pieces->count - 1);
@@ -156,15 +144,14 @@ static bool classify_call(ccu_build *build, ccu_instruction *call) {
 }
 
 static bool parse_call(ccu_build *build, const char *text, ccu_instruction *to) {
-  const ccu_strings words = split(build, text, ' ');
+  const ccu_strings words = ccu_split(build, text, ' ');
   size_t at = 1;
   while (at < words.count && *words.items[at] != '@') at++;
   if (at >= words.count) return false;
   const char *call = words.items[at], *open = strchr(call, '(');
   to->type = words.items[at - 1];
   to->verb = ccu_copy_string(build, call, (size_t)(open - call));
-  const ccu_strings arguments =
-      split(build, ccu_copy_string(build, open + 1, strlen(open + 1) - 1), ',');
+  const ccu_strings arguments = ccu_split(build, open + 1, ',');
   return arguments.count <= CCU_MAX_CALL_OPERANDS &&
          add_all_typed(build, to, arguments.items, arguments.count) && classify_call(build, to);
 }
@@ -172,7 +159,7 @@ static bool parse_call(ccu_build *build, const char *text, ccu_instruction *to) 
 static bool parse_exchange(ccu_build *build, const ccu_strings *pieces, ccu_instruction *to) {
   if (!add_all_typed(build, to, pieces->items, 2)) return false;
   to->type = to->operands[1].type;
-  add_value(build, to, to->type, split(build, pieces->items[2], ' ').items[1]);
+  add_value(build, to, to->type, ccu_split(build, pieces->items[2], ' ').items[1]);
   return true;
 }
 
@@ -233,7 +220,7 @@ bool ccu_instruction_parse(ccu_build *build, const char *line, ccu_instruction *
   to->verb = ccu_copy_string(build, line, strcspn(line, " "));
   if (!find_opcode(to->verb, &to->opcode)) return false;
   const char *rest = line + strlen(to->verb);
-  ccu_strings pieces = split(build, rest, ',');
+  ccu_strings pieces = ccu_split(build, rest, ',');
   while (pieces.count && *pieces.items[pieces.count - 1] == '!') pieces.count--;
   if (!pieces.count && to->opcode != CCU_BRANCH) return false;
 
