@@ -1,5 +1,6 @@
 /* Layers against direct calls of cuDNN, in turn on one stream and on the same random data. The peer
- * of a convolution is the graph API; that of another layer is cuDNN's own function for it. */
+ * of a convolution is the graph API; that of another layer is cuDNN's own function for it.
+ * An argument such as pool,softmax chooses layers. */
 #include "dnn/peer.h"
 
 #include <stdio.h>
@@ -24,9 +25,9 @@ static struct {
   ccu_dnn_dropper dropper;
   ccu_slice_u32 mask;
   cudnnDropoutDescriptor_t dropout;
-  cudnnActivationDescriptor_t relu;
+  cudnnActivationDescriptor_t relu, tanh;
   cudnnPoolingDescriptor_t pooling;
-  cudnnOpTensorDescriptor_t sum;
+  cudnnOpTensorDescriptor_t sum, maximum;
   cudnnReduceTensorDescriptor_t reduction;
 } s;
 
@@ -90,11 +91,16 @@ static void prepare_descriptors(void) {
   must(ccu_alloc_uninit(stream, &s.workspace, WORKSPACE_BYTES));
   must_vendor(cudnnCreateActivationDescriptor(&s.relu));
   must_vendor(cudnnSetActivationDescriptor(s.relu, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0));
+  must_vendor(cudnnCreateActivationDescriptor(&s.tanh));
+  must_vendor(cudnnSetActivationDescriptor(s.tanh, CUDNN_ACTIVATION_TANH, CUDNN_PROPAGATE_NAN, 0));
   must_vendor(cudnnCreatePoolingDescriptor(&s.pooling));
   must_vendor(cudnnSetPooling2dDescriptor(s.pooling, CUDNN_POOLING_MAX_DETERMINISTIC,
                                           CUDNN_PROPAGATE_NAN, 2, 2, 0, 0, 2, 2));
   must_vendor(cudnnCreateOpTensorDescriptor(&s.sum));
   must_vendor(cudnnSetOpTensorDescriptor(s.sum, CUDNN_OP_TENSOR_ADD, CUDNN_DATA_FLOAT,
+                                         CUDNN_PROPAGATE_NAN));
+  must_vendor(cudnnCreateOpTensorDescriptor(&s.maximum));
+  must_vendor(cudnnSetOpTensorDescriptor(s.maximum, CUDNN_OP_TENSOR_MAX, CUDNN_DATA_FLOAT,
                                          CUDNN_PROPAGATE_NAN));
   must_vendor(cudnnCreateReduceTensorDescriptor(&s.reduction));
   must_vendor(cudnnSetReduceTensorDescriptor(s.reduction, CUDNN_REDUCE_TENSOR_ADD, CUDNN_DATA_FLOAT,
@@ -158,6 +164,8 @@ static cudnnStatus_t their_norm_backward(void) {
   X(relu_backward, ccu_dnn_activate_backward(stream, OURS(y), OURS(other), OURS(x), CCU_DNN_RELU), \
     cudnnActivationBackward(handle, s.relu, &one, THEIRS(x), THEIRS(other), THEIRS(x), &zero,      \
                             THEIRS(y)))                                                            \
+  X(tanh, ccu_dnn_activate(stream, OURS(y), OURS(x), CCU_DNN_TANH),                                \
+    cudnnActivationForward(handle, s.tanh, &one, THEIRS(x), &zero, THEIRS(y)))                     \
   X(pool, ccu_dnn_pool(stream, OURS(pooled), OURS(x), NULL),                                       \
     cudnnPoolingForward(handle, s.pooling, &one, THEIRS(x), &zero, THEIRS(pooled)))                \
   X(pool_backward,                                                                                 \
@@ -187,6 +195,8 @@ static cudnnStatus_t their_norm_backward(void) {
         DATA(vectors[0]), DATA(vectors[1]), DATA(vectors[2]), 1e-5))                               \
   X(sum, ccu_dnn_elementwise(stream, OURS(y), CCU_DNN_SUM, 1, OURS(x), 1, OURS(other)),            \
     cudnnOpTensor(handle, s.sum, &one, THEIRS(x), &one, THEIRS(other), &zero, THEIRS(y)))          \
+  X(maximum, ccu_dnn_elementwise(stream, OURS(y), CCU_DNN_MAX, 1, OURS(x), 1, OURS(other)),        \
+    cudnnOpTensor(handle, s.maximum, &one, THEIRS(x), &one, THEIRS(other), &zero, THEIRS(y)))      \
   X(add_bias, ccu_dnn_add(stream, OURS(y), 1, OURS(bias)),                                         \
     cudnnAddTensor(handle, &one, THEIRS(bias), &one, THEIRS(y)))                                   \
   X(scale, ccu_dnn_scale(stream, OURS(y), -1, OURS(y)),                                            \
@@ -228,11 +238,15 @@ static double host_microseconds(void *context) {
   return (seconds_now() - start) * 1e6 / (double)(REPEATS * (int)CALLS);
 }
 
+static const char *wanted;
+
 /* Of the layers whose titles start with `prefix`. */
 static void report(const char *heading, double (*measure)(void *), const char *prefix) {
   printf("\n%-40s %10s %10s %7s\n", heading, "ccuda, us", "cuDNN, us", "ratio");
   for (size_t i = 0; i < COUNT(layers); i++) {
-    if (strncmp(layers[i].title, prefix, strlen(prefix)) != 0) continue;
+    if (strncmp(layers[i].title, prefix, strlen(prefix)) != 0 ||
+        (wanted && !strstr(wanted, layers[i].title)))
+      continue;
     const comparison result =
         compare((rival){measure, &layers[i].ours}, (rival){measure, &layers[i].theirs}, ROUNDS);
     printf("%-40s %10.1f %10.1f %7.3f\n", layers[i].title, result.ours, result.theirs,
@@ -241,7 +255,8 @@ static void report(const char *heading, double (*measure)(void *), const char *p
   }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+  wanted = argc > 1 ? argv[1] : NULL;
   open_gpu("Neural-network layers on 64 x 128 x 56 x 56, with filters of 3 x 3");
   printf("cuDNN %zu\n", cudnnGetVersion());
   peer_open();

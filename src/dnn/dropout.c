@@ -55,6 +55,7 @@ static ccu_status submit(ccu_stream stream, ccu_request *request, ccu_view mask,
   ccu_operands_retype(operands, CCU_TYPE(I32));
   CCU_TRY(ccu_add_vector(operands, "mask", words, access));
   ccu_flatten(&args->problem);
+  args->problem.layout = CCU_NCHW; /* cuDNN takes over ten times as long in any other */
   args->problem.forms[CCU_MASK] = (ccu_form){CCU_DTYPE_I32, {1, (int)len, 1, 1, 1}};
   args->problem.written |= (unsigned)(access == CCU_ACCESS_WRITE) << CCU_MASK;
   args->data[CCU_MASK] = mask.address;
