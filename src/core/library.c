@@ -12,18 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* How a library tells its version. */
-typedef enum version_call {
-  BY_PROPERTY, /* f(0, &major), f(1, &minor) */
-  BY_PAIR,     /* f(&major, &minor) */
-  AS_DRIVER,   /* f(&version): 1000 * major + 10 * minor */
-  AS_NCCL,     /* f(&version): 10000 * major + 100 * minor + patch */
-  BY_TRIPLE,   /* f(&major, &minor, &patch) */
-  AS_TEXT,     /* f() gives a text in which the first number is "major.minor" */
-  AS_ARRAY,    /* the symbol is such a text */
-  BY_BUFFER,   /* f(text, &length) writes one of at most 256 bytes */
-} version_call;
-
 /* Whether a library is part of a toolkit, whose parts must not be mixed with another's. */
 typedef enum origin { OF_SYSTEM, OF_TOOLKIT, OF_EITHER } origin;
 
@@ -31,86 +19,51 @@ static const struct library {
   const char *name;
   origin origin;
   const char *sonames[2]; /* for CUDA 13, then for CUDA 12 */
-  const char *version_symbol;
-  version_call version_call;
-  const char *needs;   /* opened first, from the same installation, since it is sought by name */
-  const char *package; /* Debian's, for a library of the CPU back end */
+  const char *needs;      /* opened first, from the same installation, since it is sought by name */
+  const char *package;    /* Debian's, for a library of the CPU back end */
 } libraries[CCU_LIBRARY_COUNT] = {
-    [CCU_LIBRARY_DRIVER] =
-        {"driver", OF_SYSTEM, {"libcuda.so.1", "libcuda.so.1"}, "cuDriverGetVersion", AS_DRIVER},
+    [CCU_LIBRARY_DRIVER] = {"driver", OF_SYSTEM, {"libcuda.so.1", "libcuda.so.1"}},
     [CCU_LIBRARY_NVRTC] = {"NVRTC",
                            OF_TOOLKIT,
                            {"libnvrtc.so.13", "libnvrtc.so.12"},
-                           "nvrtcVersion",
-                           BY_PAIR,
                            "libnvrtc-builtins"},
     [CCU_LIBRARY_CUBLAS] = {"cuBLAS",
                             OF_TOOLKIT,
                             {"libcublas.so.13", "libcublas.so.12"},
-                            "cublasGetProperty",
-                            BY_PROPERTY,
                             "libcublasLt"},
-    [CCU_LIBRARY_CUBLASLT] = {"cuBLASLt",
-                              OF_TOOLKIT,
-                              {"libcublasLt.so.13", "libcublasLt.so.12"},
-                              "cublasLtGetProperty",
-                              BY_PROPERTY},
+    [CCU_LIBRARY_CUBLASLT] = {"cuBLASLt", OF_TOOLKIT, {"libcublasLt.so.13", "libcublasLt.so.12"}},
     [CCU_LIBRARY_CUSOLVER] = {"cuSOLVER",
                               OF_TOOLKIT,
                               {"libcusolver.so.12", "libcusolver.so.11"},
-                              "cusolverGetProperty",
-                              BY_PROPERTY,
                               "libnvJitLink libcublasLt libcublas libcusparse"},
     [CCU_LIBRARY_CUSPARSE] = {"cuSPARSE",
                               OF_TOOLKIT,
                               {"libcusparse.so.12", "libcusparse.so.12"},
-                              "cusparseGetProperty",
-                              BY_PROPERTY,
                               "libnvJitLink"},
-    [CCU_LIBRARY_CUFFT] = {"cuFFT",
-                           OF_TOOLKIT,
-                           {"libcufft.so.12", "libcufft.so.11"},
-                           "cufftGetProperty",
-                           BY_PROPERTY},
-    [CCU_LIBRARY_CURAND] = {"cuRAND",
-                            OF_TOOLKIT,
-                            {"libcurand.so.10", "libcurand.so.10"},
-                            "curandGetProperty",
-                            BY_PROPERTY},
-    [CCU_LIBRARY_CUDNN] =
-        {"cuDNN", OF_EITHER, {"libcudnn.so.9", "libcudnn.so.9"}, "cudnnGetProperty", BY_PROPERTY},
-    [CCU_LIBRARY_NCCL] =
-        {"NCCL", OF_EITHER, {"libnccl.so.2", "libnccl.so.2"}, "ncclGetVersion", AS_NCCL},
+    [CCU_LIBRARY_CUFFT] = {"cuFFT", OF_TOOLKIT, {"libcufft.so.12", "libcufft.so.11"}},
+    [CCU_LIBRARY_CURAND] = {"cuRAND", OF_TOOLKIT, {"libcurand.so.10", "libcurand.so.10"}},
+    [CCU_LIBRARY_CUDNN] = {"cuDNN", OF_EITHER, {"libcudnn.so.9", "libcudnn.so.9"}},
+    [CCU_LIBRARY_NCCL] = {"NCCL", OF_EITHER, {"libnccl.so.2", "libnccl.so.2"}},
     [CCU_LIBRARY_NVTX] = {"NVTX", OF_EITHER, {"libnvtx3interop.so.1", "libnvToolsExt.so.1"}},
     [CCU_LIBRARY_OPENBLAS] = {"OpenBLAS",
                               OF_SYSTEM,
                               {"libopenblas.so.0", "libopenblas.so.0"},
-                              "openblas_get_config",
-                              AS_TEXT,
                               .package = "libopenblas-dev"},
     [CCU_LIBRARY_LAPACKE] = {"LAPACKE",
                              OF_SYSTEM,
                              {"liblapacke.so.3", "liblapacke.so.3"},
-                             "LAPACKE_ilaver",
-                             BY_TRIPLE,
                              .package = "liblapacke-dev"},
     [CCU_LIBRARY_FFTW] = {"FFTW",
                           OF_SYSTEM,
                           {"libfftw3.so.3", "libfftw3.so.3"},
-                          "fftw_version",
-                          AS_ARRAY,
                           .package = "libfftw3-dev"},
     [CCU_LIBRARY_FFTWF] = {"FFTWf",
                            OF_SYSTEM,
                            {"libfftw3f.so.3", "libfftw3f.so.3"},
-                           "fftwf_version",
-                           AS_ARRAY,
                            .package = "libfftw3-dev"},
     [CCU_LIBRARY_MPI] = {"Open MPI",
                          OF_SYSTEM,
                          {"libmpi.so.40", "libmpi.so.40"},
-                         "MPI_Get_library_version",
-                         BY_BUFFER,
                          .package = "openmpi-bin"},
 };
 
@@ -291,44 +244,4 @@ ccu_status ccu_library_open(ccu_library library, void **handle) {
 void ccu_library_identify(ccu_library library, const char **name, const char **path) {
   *name = libraries[library].name;
   *path = paths[library];
-}
-
-static void read_version(void *function, version_call call, ccu_library_info *info) {
-  int version = 0;
-  if (call == BY_PROPERTY) {
-    ((int (*)(int, int *))function)(0, &info->major);
-    ((int (*)(int, int *))function)(1, &info->minor);
-  } else if (call == BY_PAIR) {
-    ((int (*)(int *, int *))function)(&info->major, &info->minor);
-  } else if (call == BY_TRIPLE) {
-    ((void (*)(int *, int *, int *))function)(&info->major, &info->minor, &version);
-  } else if (call >= AS_TEXT) {
-    char buffer[256] = "", *text = call == AS_ARRAY ? function : buffer;
-    if (call == AS_TEXT) text = ((char *(*)(void))function)();
-    if (call == BY_BUFFER) ((int (*)(char *, int *))function)(buffer, &version);
-    info->major = (int)strtol(text + strcspn(text, "0123456789"), &text, 10);
-    if (*text == '.') info->minor = (int)strtol(text + 1, NULL, 10);
-  } else {
-    ((int (*)(int *))function)(&version);
-    const int scale = call == AS_DRIVER ? 10 : 100;
-    info->major = version / scale / 100;
-    info->minor = version / scale % 100;
-  }
-}
-
-ccu_status ccu_library_get_info(ccu_library library, ccu_library_info *info) {
-  CCU_TRY(ccu_enter("ccu_library_get_info"));
-  if (!info) return ccu_fail_null("info");
-  if ((unsigned)library >= CCU_LIBRARY_COUNT)
-    return ccu_fail(CCU_ERROR_ARGUMENT, "library is %d, which is no ccu_library", (int)library);
-  *info = (ccu_library_info){.name = libraries[library].name, .path = paths[library]};
-  void *handle;
-  CCU_TRY(ccu_library_open(library, &handle));
-  if (!libraries[library].version_symbol) return CCU_OK;
-  void *function = dlsym(handle, libraries[library].version_symbol);
-  if (!function)
-    return ccu_fail(CCU_ERROR_UNSUPPORTED, "%s lacks %s", info->path,
-                    libraries[library].version_symbol);
-  read_version(function, libraries[library].version_call, info);
-  return CCU_OK;
 }

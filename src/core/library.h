@@ -8,7 +8,7 @@
 /* Gives the library's dlopen handle. Where it is missing, fails with CCU_ERROR_UNSUPPORTED. */
 CCU_MUST_CHECK ccu_status ccu_library_open(ccu_library library, void **handle);
 
-/* The name and the path of a library that is open. */
+/* The path is empty until the library is open. */
 void ccu_library_identify(ccu_library library, const char **name, const char **path);
 
 #endif
