@@ -175,11 +175,13 @@ static KERNEL_BODY void transform_rows(row matrix, size_t rows, float epsilon, u
   matrix = spread_evenly(matrix);
   clear_inboxes();
   const run mine = find_run((unsigned)rows, wave_clusters);
-  cudaGridDependencySynchronize();
+  /* The kernel that copies the weights lets this one start only when all before it have ended. */
+  if (!copy_bytes) cudaGridDependencySynchronize();
   ROLLED for (unsigned turn = 0; turn < STAGES; turn++) {
     fetch(row_of(matrix, mine, turn), turn);
     clear_missing_chunks(row_of(matrix, mine, turn), turn);
   }
+  cudaGridDependencySynchronize();
   uint32_t loose = 0, next_loose = fetch_loose(row_of(matrix, mine, 0));
   columns kept;
   load_columns(&kept, choose_weights(row_of(matrix, mine, 0), copy_bytes));
