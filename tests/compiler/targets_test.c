@@ -1,5 +1,4 @@
-/* Each target assembles, and each intrinsic does so at its lowest target and is refused below it.
- * Those that every target has are assembled with the conformance suite, for sm_52. */
+/* Each target assembles. conformance/every_intrinsic.py tries each intrinsic at its lowest one. */
 #include "support/workspace.h"
 
 #include <stdio.h>
@@ -27,71 +26,17 @@ TEST(every_target_assembles) {
   for (size_t i = 0; i < COUNT(targets); i++) assemble(targets[i]);
 }
 
-#define SCOPES(name, rest) #name "_block" rest, #name "_system" rest
-
-static const struct {
-  const char *lowest, *below;
-  const char *calls[20]; /* clang stops at 20 errors */
-} levels[] = {
-    {"sm_60",
-     "sm_53",
-     {SCOPES(atomicAdd, "(i, 1)"), SCOPES(atomicSub, "(i, 1)"), SCOPES(atomicMin, "(i, 1)"),
-      SCOPES(atomicMax, "(i, 1)"), SCOPES(atomicAnd, "(i, 1)"), SCOPES(atomicOr, "(i, 1)"),
-      SCOPES(atomicXor, "(i, 1)"), SCOPES(atomicExch, "(i, 1)")}},
-    {"sm_60",
-     "sm_53",
-     {SCOPES(atomicInc, "(u, 1)"), SCOPES(atomicDec, "(u, 1)"), SCOPES(atomicCAS, "(i, 1, 2)"),
-      "atomicAdd((double *)i, 1)", "atomicAdd((__half2 *)i, *(__half2 *)u)"}},
-    {"sm_61", "sm_60", {"__dp4a(*i, *i, *i)", "__dp2a_lo(*u, *u, *u)", "__dp2a_hi(*i, *i, *i)"}},
-    {"sm_70",
-     "sm_62",
-     {"__match_any_sync(*u, *i)", "__match_all_sync(*u, 1.0, i)", "__nanosleep(*u)",
-      "atomicCAS((unsigned short *)i, 1, 2)", "atomicAdd((__half *)i, 1)",
-      "atomicAdd((__nv_bfloat16 *)i, 1)", "atomicAdd((__nv_bfloat162 *)i, *(__nv_bfloat162 *)u)",
-      "ccu_load_relaxed(i)", "ccu_load_acquire(u)", "ccu_store_relaxed(i, 1)",
-      "ccu_store_release(u, 1)"}},
-    {"sm_75", "sm_72", {"__tanhf(*i)"}},
-    {"sm_80",
-     "sm_75",
-     {"__reduce_add_sync(*u, *i)", "__reduce_min_sync(*u, *i)", "__reduce_max_sync(*u, *u)",
-      "__reduce_and_sync(*u, *u)", "__reduce_or_sync(*u, *u)", "__reduce_xor_sync(*u, *u)"}},
-};
-
-/* Call number n is on line n + 2. Its result is stored, if it has one. */
-static void write_calls(const char *const *calls) {
-  char source[4096] = "__global__ void k(int *i, unsigned *u) {\n";
-  for (; *calls; calls++) {
-    const bool is_void = strstr(*calls, "store") || strstr(*calls, "sleep");
-    snprintf(source + strlen(source), sizeof source - strlen(source),
-             is_void ? "%s;\n" : "{ auto r = %s; memcpy(i + 4, &r, sizeof r); }\n", *calls);
-  }
-  snprintf(source + strlen(source), sizeof source - strlen(source), "}\n");
-  write_file("x.cu", source);
-}
-
-TEST(intrinsics_assemble_at_their_lowest_target_and_are_refused_below_it) {
-  for (size_t level = 0; level < COUNT(levels); level++) {
-    const char *const *calls = levels[level].calls;
-    write_calls(calls);
-    assert_succeeds(ccuda("compile", "x.cu", "--arch", levels[level].lowest));
-    assemble(levels[level].lowest);
-
-    assert_fails(ccuda("compile", "x.cu", "--arch", levels[level].below), "x.cu:2:");
-    for (size_t n = 0; calls[n]; n++) {
-      char place[32], message[256];
-      snprintf(place, sizeof place, "x.cu:%zu:", n + 2);
-      snprintf(message, sizeof message,
-               "'%.*s' is unavailable: it needs %s or later, but the target is %s",
-               (int)strcspn(calls[n], "("), calls[n], levels[level].lowest, levels[level].below);
-      assert_holds(output, place, message);
-    }
-  }
+TEST(an_intrinsic_that_the_target_lacks_is_refused_at_the_callers_line) {
+  write_file("x.cu", "__global__ void k(int *x) {\n  *x = __reduce_add_sync(~0u, *x);\n}\n");
+  assert_fails(
+      ccuda("compile", "x.cu", "--arch", "sm_75"), "x.cu:2:",
+      "'__reduce_add_sync' is unavailable: it needs sm_80 or later, but the target is sm_75");
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       workspace_test(every_target_assembles),
-      workspace_test(intrinsics_assemble_at_their_lowest_target_and_are_refused_below_it),
+      workspace_test(an_intrinsic_that_the_target_lacks_is_refused_at_the_callers_line),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

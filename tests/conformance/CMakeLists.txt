@@ -20,3 +20,12 @@ if(CCUDA_NVCC AND TARGET cuda_driver)
   ccuda_add_nvcc_build(conformance_record conformance.cu conformance.cubin -cubin -arch=sm_90
                        --expt-relaxed-constexpr)
 endif()
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(CCUDA_PTXAS AND Python3_FOUND)
+  add_test(NAME every_intrinsic COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/every_intrinsic.py)
+  set_tests_properties(every_intrinsic PROPERTIES LABELS "conformance;ptxas"
+                       ENVIRONMENT "CCUDA=$<TARGET_FILE:ccuda_cli>;PTXAS=${CCUDA_PTXAS}")
+else()
+  ccuda_skip_test(every_intrinsic "ptxas or Python 3 was not found")
+endif()

@@ -26,6 +26,10 @@ static const conformance_case half_cases[] = {
 #include "cases/half.inc"
 };
 
+static const conformance_case vector_cases[] = {
+#include "cases/vector.inc"
+};
+
 static const conformance_case warp_cases[] = {
 #include "cases/warp.inc"
 };

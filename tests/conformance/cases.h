@@ -8,7 +8,8 @@
 #include <stdint.h>
 
 /* X(table, the lowest target that has it) */
-#define EACH_TABLE(X) X(math, 52) X(float, 52) X(integer, 52) X(half, 52) X(warp, 52) X(ampere, 80)
+#define EACH_TABLE(X) \
+  X(math, 52) X(float, 52) X(integer, 52) X(half, 52) X(vector, 52) X(warp, 52) X(ampere, 80)
 
 enum { INPUT_WORDS = DOMAINS * ROWS * WORDS_PER_ROW, SCRATCH_WORDS = 2 * ROWS };
 

@@ -1,8 +1,18 @@
 /* Runs each table of cases, writing the bits of every result. nvcc builds this file to record them.
  */
+#include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
+#include <cuda_pipeline.h>
+
+/* Where ccuda has an overload that CUDA lacks, nvcc records what it must be equal to. */
+#ifdef __NVCC__
+#define OR_IN_CUDA(ours, theirs) theirs
+#else
+#include <ccuda/kernel/overlap.h>
+#define OR_IN_CUDA(ours, theirs) ours
+#endif
 
 #include "layout.h"
 
@@ -23,6 +33,21 @@ typedef unsigned long long word;
     bits;                                  \
   })
 
+static __device__ word hash(const void *bytes, size_t count) {
+  word sum = count;
+  for (size_t i = 0; i < count; i++) sum = 263 * sum + ((const unsigned char *)bytes)[i];
+  return sum;
+}
+/* For a value of any size. */
+#define HASH(...)                     \
+  ({                                  \
+    const auto whole = (__VA_ARGS__); \
+    hash(&whole, sizeof whole);       \
+  })
+
+/* Two ways to one result share a case, each on every other row. */
+#define EITHER(first, second) (t % 2 ? (first) : (second))
+
 /* Keeps an argument where CUDA states the function's error. */
 #define UP_TO(value, limit) (fabs(value) <= (limit) ? (value) : 1)
 
@@ -38,6 +63,19 @@ typedef unsigned long long word;
     *at = (initial);                              \
     const word old = BITS(name(at, __VA_ARGS__)); \
     3 * BITS(*at) + old;                          \
+  })
+
+#define IN_ANY_SCOPE(name, ...)             \
+  (t % 3 == 0   ? name(__VA_ARGS__)         \
+   : t % 3 == 1 ? name##_block(__VA_ARGS__) \
+                : name##_system(__VA_ARGS__))
+/* The same for `call`, which is given the place as `at`. */
+#define ATOMIC_CALL(T, initial, call) \
+  ({                                  \
+    T *at = (T *)cell;                \
+    *at = (initial);                  \
+    const T old = call;               \
+    3 * HASH(*at) + HASH(old);        \
   })
 
 /* The names by which a case reads a row of each domain. */
@@ -101,6 +139,10 @@ TABLE(integer_cases){BEGIN_TABLE
 
 TABLE(half_cases){BEGIN_TABLE
 #include "cases/half.inc"
+}
+
+TABLE(vector_cases){BEGIN_TABLE
+#include "cases/vector.inc"
 }
 
 TABLE(warp_cases){BEGIN_TABLE

@@ -14,8 +14,15 @@ __global__ void inspect(ccu_span_const_f32 in, ccu_error_flag *flag, float *good
   ccu_set_error(flag, CCU_FLAG_CUSTOM + 1);
 }
 
+/* Each check has a flag of its own. */
+__global__ void inspect_one(double value, ccu_error_flag *flags, int *passed) {
+  *passed = ccu_check_nan(&flags[0], value) + 2 * ccu_check_infinity(&flags[1], value) +
+            4 * ccu_check(&flags[2], value > 0, CCU_FLAG_CUSTOM);
+}
+
 __global__ void read_around(ccu_span_const_f32 in, float *out) {
-  out[threadIdx.x] = ccu_read_or(in.data, (int)threadIdx.x - 1, in.len, -1);
+  out[ccu_assert_in_bounds(threadIdx.x, 4)] =
+      ccu_read_or(in.data, (int)threadIdx.x - 1, in.len, -1);
 }
 
 __global__ void clocks(uint64_t *out) {
@@ -29,6 +36,7 @@ __global__ void clocks(uint64_t *out) {
 
 __global__ void describe_target(void *out) {
   ccu_require_sm(75, "describe_target");
+  ccu_require(CCU_HAS_MATCH, "describe_target", "sm_70");
   memcpy(out,
          CCU_SM_AT_LEAST(80) && CCU_HAS_WARP_REDUCE && !CCU_HAS_WGMMA ? CCU_CODENAME : "unsure",
          sizeof "Ampere");

@@ -51,6 +51,30 @@ TEST(the_first_error_wins_the_flag) {
   }
 }
 
+TEST(each_check_looks_for_its_own_fault) {
+  const struct {
+    double value;
+    int32_t passed;
+    unsigned codes[3];
+  } cases[] = {{1e300, 7},
+               {NAN, 2, {CCU_FLAG_NAN, 0, CCU_FLAG_CUSTOM}},
+               {INFINITY, 5, {0, CCU_FLAG_INFINITY}}};
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    ccu_slice_error_flag flags;
+    ccu_slice_i32 passed;
+    ccu_error_flag seen[3];
+    int32_t back[1];
+    assert_ok(ccu_alloc(stream, &flags, 3));
+    assert_ok(ccu_alloc(stream, &passed, 1));
+    assert_ok(inspect_one_launch(stream, (ccu_launch){.grid = {1}, .block = {1}}, cases[i].value,
+                                 flags, passed));
+    download_array(seen, flags);
+    download_array(back, passed);
+    assert_int_equal(back[0], cases[i].passed);
+    for (size_t k = 0; k < COUNT(seen); k++) assert_int_equal(seen[k].code, cases[i].codes[k]);
+  }
+}
+
 TEST(the_safe_read_gives_its_fallback_on_both_sides) {
   ccu_slice_f32 in, out;
   float back[4];
@@ -83,6 +107,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(printf_reaches_standard_output),
       device_test(the_first_error_wins_the_flag),
+      device_test(each_check_looks_for_its_own_fault),
       device_test(the_safe_read_gives_its_fallback_on_both_sides),
       device_test(clocks_advance),
       device_test(both_forms_know_the_target),

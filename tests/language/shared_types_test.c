@@ -7,9 +7,11 @@
 static const ccu_launch one_thread = {.grid = {1}, .block = {1}};
 
 TEST(vectors_matrices_complex_numbers_and_small_floats_agree_on_both_sides) {
-  static const double expected[RESULT_COUNT] = {7,  -6, 6.0 / 7,  0,    2.5, 252, 8,   35, 6,    -3,
-                                                59, 53, -4.0 / 3, 30,   6,   7,   5,   -7, 0.96, 28,
-                                                5,  2,  0,        2050, 258, 3,   448, 5};
+  static const double expected[RESULT_COUNT] = {
+      7,        -6,       6.0 / 7, 0, 2.5,      252,  8,    35, 6,   -3, 59,      53,
+      -4.0 / 3, 30,       6,       7, 5,        -7,   0.96, 28, 5,   2,  0,       2050,
+      258,      3,        448,     5, 24,       93,   114,  24, 117, 5,  7.0 / 5, 12.5,
+      7,        46.0 / 7, 54,      5, 24.0 / 5, 30.5, 2193, 4,  143, -5};
   const ccu_mat3 a = {{{1, 2, 3}, {4, 5, 6}, {7, 8, 10}}};
   const ccu_mat4 b[] = {{{{2, 1, 0, 4}, {0, 3, 1, 0}, {0, 0, 5, 2}, {0, 0, 0, 1}}}};
   const ccu_c32 z[] = {{3, 4}};

@@ -6,10 +6,18 @@
 #include <ccuda/fp8.h>
 #include <ccuda/vec.h>
 
-enum { RESULT_COUNT = 28 };
+enum { RESULT_COUNT = 46 };
 
-static inline __host__ __device__ void work(ccu_mat3 a, ccu_mat4 b, ccu_vec3 v, ccu_c32 z,
-                                            float *out) {
+/* Each gives one number that shows a mistake in any of a type's operations. */
+#define ARITHMETIC(V, a, b) (float)V##_dot(V##_add(V##_mul(a, b), V##_scale(a, 3)), V##_sub(b, a))
+#define GEOMETRY(V, a, b) \
+  V##_length(a), V##_dot(V##_normalize(a), b), V##_dot(V##_lerp(a, b, 0.25f), b)
+#define MATRICES(M, V, a, v)                                                                   \
+  V##_dot(M##_row(M##_mul(M##_add(M##_scale(a, 2), M##_identity()), M##_transpose(a)), 1), v), \
+      M##_cofactor(a, 1, 0)
+
+static inline __host__
+__device__ void work(ccu_mat3 a, ccu_mat4 b, ccu_vec3 v, ccu_c32 z, float *out) {
   const ccu_vec3 up = make_float3(0, 1, 0);
   const ccu_vec4 w = make_float4(v.x, v.y, v.z, 1);
   const ccu_c64 wide = cuComplexFloatToDouble(z);
@@ -44,6 +52,16 @@ static inline __host__ __device__ void work(ccu_mat3 a, ccu_mat4 b, ccu_vec3 v, 
       __half22float2(__floats2half2_rn(v.x, v.y)).y,
       ccu_e4m3_to_float(ccu_float_to_e4m3(v.z * 1000)),
       ccu_e5m2_to_float(ccu_float_to_e5m2(v.y * 1.6f)),
+      ARITHMETIC(ccu_vec2, z, make_float2(5, -2)),
+      ARITHMETIC(ccu_vec3, v, make_float3(5, -2, 7)),
+      ARITHMETIC(ccu_vec4, w, make_float4(5, -2, 7, 4)),
+      ARITHMETIC(ccu_int2, make_int2(3, 4), make_int2(5, -2)),
+      ARITHMETIC(ccu_int3, cell, make_int3(5, -2, 7)),
+      GEOMETRY(ccu_vec2, z, make_float2(5, -2)),
+      GEOMETRY(ccu_vec3, v, make_float3(5, -2, 7)),
+      GEOMETRY(ccu_vec4, make_float4(1, 2, 2, 4), w),
+      MATRICES(ccu_mat3, ccu_vec3, a, v),
+      MATRICES(ccu_mat4, ccu_vec4, b, w),
   };
   for (int i = 0; i < RESULT_COUNT; i++) out[i] = results[i];
 }

@@ -8,7 +8,8 @@
   CASE(S2, EXACT, name##2(a##2, b##2)) CASE(S2, EXACT, name##2_rn(a##2, b##2)) CASE(S2, EXACT, name##2_sat(a##2, b##2))
 #define EXTREME(S2, name, a, b) \
   CASE(S2, EXACT, name(a, b)) CASE(S2, EXACT, name##_nan(a, b)) CASE(S2, EXACT, name##2(a##2, b##2)) CASE(S2, EXACT, name##2_nan(a##2, b##2))
-#define COMPARISON(S2, name, a, b) CASE(S2, EXACT, __h##name(a, b) + 2 * __hb##name##2(a##2, b##2)) CASE(S2, EXACT, __h##name##2(a##2, b##2))
+#define COMPARISON(S2, name, a, b) CASE(S2, EXACT, __h##name(a, b) + 2 * __hb##name##2(a##2, b##2)) \
+  CASE(S2, EXACT, (word)__h##name##2_mask(a##2, b##2) << 32 | BITS(__h##name##2(a##2, b##2)))
 #define FUNCTION(S, tolerance, name, a) CASE(S, tolerance, h##name(a)) CASE(S, tolerance, __lowhigh2highlow(h2##name(a##2)).x)
 
 /* a, b and c name three values, and a2, b2 and c2 three pairs. */
@@ -29,6 +30,8 @@
   CASE(S2, NEAR(1), __hdiv(a, b)) CASE(S2, NEAR(1), __h2div(a##2, b##2).y) \
   CASE(S2, EXACT, __hfma(a, b, c)) CASE(S2, EXACT, __hfma_sat(a, b, c)) \
   CASE(S2, EXACT, __hfma2(a##2, b##2, c##2)) CASE(S2, EXACT, __hfma2_sat(a##2, b##2, c##2)) \
+  CASE(S2, EXACT, __hfma_relu(a, b, c)) CASE(S2, EXACT, __hfma2_relu(a##2, b##2, c##2)) CASE(S2, EXACT, __hcmadd(a##2, b##2, c##2)) \
+  CASE(S, EXACT, __##name##2char_rz(a)) CASE(S, EXACT, __##name##2uchar_rz(a)) \
   CASE(S, NEAR(0), __hneg(a)) CASE(S, NEAR(0), __hneg2(a##2).y) CASE(S, NEAR(0), __habs(a)) CASE(S, NEAR(0), __habs2(a##2).y) \
   CASE(S, EXACT, __hisnan(a) + 2 * __hisinf(a)) CASE(S, EXACT, __hisnan2(a##2)) \
   EXTREME(S2, __hmin, a, b) EXTREME(S2, __hmax, a, b) \
@@ -39,7 +42,7 @@
   FUNCTION(S, NEAR(1), sqrt, a) FUNCTION(S, NEAR(1), rsqrt, a) FUNCTION(S, NEAR(1), rcp, a) \
   FUNCTION(S, NEAR(1), exp, a) FUNCTION(S, NEAR(1), exp2, a) FUNCTION(S, NEAR(1), exp10, a) \
   FUNCTION(S, NEAR(1), log, a) FUNCTION(S, NEAR(1), log2, a) FUNCTION(S, NEAR(1), log10, a) \
-  FUNCTION(S, NEAR(1), sin, a) FUNCTION(S, NEAR(1), cos, a) FUNCTION(S, NEAR(1), tanh, a)
+  FUNCTION(S, NEAR(1), sin, a) FUNCTION(S, NEAR(1), cos, a) FUNCTION(S, NEAR(1), tanh, a) FUNCTION(S, NEAR(2), tanh_approx, a)
 
 SIXTEEN_BITS(H, H2, HALF, half, h, hb, hc)
 SIXTEEN_BITS(B, B2, BFLOAT, bfloat16, b, bb, bc)

@@ -2,6 +2,7 @@
 
 CASE(I, EXACT, __clz(i)) CASE(I, EXACT, __clzll(l)) CASE(I, EXACT, __popc(u)) CASE(I, EXACT, __popcll(ul))
 CASE(I, EXACT, __brev(u)) CASE(I, EXACT, __brevll(ul)) CASE(I, EXACT, __ffs(i)) CASE(I, EXACT, __ffsll(l))
+CASE(I, EXACT, __nv_bswap16((unsigned short)u)) CASE(I, EXACT, __nv_bswap32(u)) CASE(I, EXACT, __nv_bswap64(ul))
 CASE(I, EXACT, __byte_perm(u, v, w)) CASE(I, EXACT, __fns(u, v % 32, t % 9 - 4))
 CASE(I, EXACT, __funnelshift_l(u, v, t)) CASE(I, EXACT, __funnelshift_lc(u, v, t / 3))
 CASE(I, EXACT, __funnelshift_r(u, v, t)) CASE(I, EXACT, __funnelshift_rc(u, v, t / 3))
@@ -10,11 +11,13 @@ CASE(I, EXACT, __mul24(i, j)) CASE(I, EXACT, __umul24(u, v)) CASE(I, EXACT, __sa
 CASE(I, EXACT, __hadd(i, j)) CASE(I, EXACT, __rhadd(i, j)) CASE(I, EXACT, __uhadd(u, v)) CASE(I, EXACT, __urhadd(u, v))
 
 #define EXTREME(name) \
-  CASE(I, EXACT, name(i, j)) CASE(I, EXACT, name(u, v)) CASE(I, EXACT, name(i, v)) CASE(I, EXACT, name(l, m)) \
-  CASE(I, EXACT, name(ul, m)) CASE(I, EXACT, name((long)l, (long)m)) CASE(I, EXACT, name((short)i, (signed char)j)) \
+  CASE(I, EXACT, name(i, j)) CASE(I, EXACT, name(u, v)) CASE(I, EXACT, EITHER(name(i, v), name(u, j))) CASE(I, EXACT, name(l, m)) \
+  CASE(I, EXACT, EITHER(name(ul, m), name(l, um))) CASE(I, EXACT, name((long)l, (long)m)) CASE(I, EXACT, name((short)i, (signed char)j)) \
+  CASE(I, EXACT, EITHER(name(ul, um), name((unsigned long)l, (unsigned long)m))) \
+  CASE(I, EXACT, EITHER(name((unsigned long)l, (long)m), name((long)l, (unsigned long)m))) \
   CASE(I, EXACT, u##name(u, v)) CASE(I, EXACT, ll##name(l, m)) CASE(I, EXACT, ull##name(ul, um))
 EXTREME(min) EXTREME(max)
-CASE(I, EXACT, abs(i)) CASE(I, EXACT, abs(l)) CASE(I, EXACT, labs((long)l)) CASE(I, EXACT, llabs(l))
+CASE(I, EXACT, abs(i)) CASE(I, EXACT, abs(l)) CASE(I, EXACT, EITHER(labs((long)l), abs((long)l))) CASE(I, EXACT, llabs(l))
 
 #define PACKED(name) CASE(I, EXACT, __v##name##2(u, v)) CASE(I, EXACT, __v##name##4(u, v))
 #define PACKED_UNARY(name) CASE(I, EXACT, __v##name##2(u)) CASE(I, EXACT, __v##name##4(u))
@@ -39,6 +42,13 @@ STORE(__stwb) STORE(__stcg) STORE(__stcs) STORE(__stwt)
 
 #define SPACES(pointer) CASE(I, EXACT, __isGlobal(pointer) + 2 * __isShared(pointer) + 4 * __isConstant(pointer) + 8 * __isLocal(pointer))
 SPACES(cell) SPACES(slot) SPACES(&constants[t % 2]) SPACES(&int_out) SPACES(i % 2 ? cell : slot)
+CASE(I, EXACT, (*slot = ul, *(word *)__cvta_shared_to_generic(__cvta_generic_to_shared(slot))))
+CASE(I, EXACT, (*cell = um, *(word *)__cvta_global_to_generic(__cvta_generic_to_global(cell))))
+
+CASE(I, EXACT, (memset(cell, i, 8), memcpy(cell, source, t % 9), *cell))
+CASE(I, EXACT, ({ word *heap = (word *)malloc(8); __stcg(heap, ul); const word kept = __ldcg(heap); free(heap); kept; }))
+CASE(I, EXACT, (*slot = 1, __pipeline_memcpy_async(slot, source, 4), __pipeline_commit(), __pipeline_wait_prior(0), *slot))
+CASE(I, EXACT, (__pipeline_memcpy_async(slot, source + 1, 8, 3), __pipeline_commit(), __pipeline_wait_prior(0), *slot))
 
 #undef EXTREME
 #undef PACKED

@@ -1,9 +1,10 @@
 /* What threads do together. THIRDS is every third lane, and SIDE the lanes on the caller's side of a
  * branch on that. */
 
+#define SHUFFLE(domain, name, value, lane) CASE(domain, EXACT, t < 64 ? name(ALL, value, lane) : name(ALL, value, lane, 16))
 #define SHUFFLES(domain, value) \
-  CASE(domain, EXACT, __shfl_sync(ALL, value, t * 7 + 3)) CASE(domain, EXACT, __shfl_up_sync(ALL, value, 3)) \
-  CASE(domain, EXACT, __shfl_down_sync(ALL, value, 5, 16)) CASE(domain, EXACT, __shfl_xor_sync(ALL, value, 9))
+  SHUFFLE(domain, __shfl_sync, value, t * 7 + 3) SHUFFLE(domain, __shfl_up_sync, value, 3) \
+  SHUFFLE(domain, __shfl_down_sync, value, 5) SHUFFLE(domain, __shfl_xor_sync, value, 9)
 SHUFFLES(I, i) SHUFFLES(I, u) SHUFFLES(I, l) SHUFFLES(I, ul) SHUFFLES(I, (long)l) SHUFFLES(I, (unsigned long)l)
 SHUFFLES(I, (short)i) SHUFFLES(F, x) SHUFFLES(D, p) SHUFFLES(H, h) SHUFFLES(H, h2) SHUFFLES(B, b) SHUFFLES(B, b2)
 
@@ -27,7 +28,8 @@ CASE(I, EXACT, (__syncwarp(), *slot = ul, __syncwarp(ALL), slot[t % 2 ? -1 : 1])
 CASE(I, EXACT, __syncthreads_count(i & 8))
 CASE(I, EXACT, __syncthreads_and(t != 77) + 2 * __syncthreads_and(t + 1) + 4 * __syncthreads_or(t == 77) + 8 * __syncthreads_or(0))
 CASE(I, EXACT, (*cell = ul, __threadfence_block(), __threadfence(), __threadfence_system(), __syncthreads(), cell[t < 64 ? 128 : -128]))
-CASE(I, EXACT, (__syncthreads(), clock64() != 0 && sizeof(clock()) == 8))
+CASE(I, EXACT, (__syncthreads(), clock64() != 0 && sizeof(clock()) == 8 && clock() != 0))
+CASE(I, EXACT, (cudaGridDependencySynchronize(), cudaTriggerProgrammaticLaunchCompletion(), ul))
 
 #define INTEGER_ATOMICS(ATOMIC) \
   ATOMIC(I, atomicAdd, int, i, j) ATOMIC(I, atomicAdd, unsigned, u, v) ATOMIC(I, atomicAdd, unsigned long long, ul, um) \
@@ -45,5 +47,6 @@ CASE(I, EXACT, (__syncthreads(), clock64() != 0 && sizeof(clock()) == 8))
 INTEGER_ATOMICS(ATOMIC_IN_BOTH)
 CASE(I, EXACT, ATOMIC_AT((i % 2 ? cell : slot), atomicAdd, int, i, j))
 
+#undef SHUFFLE
 #undef SHUFFLES
 #undef WIDTH
