@@ -8,7 +8,9 @@
 /* A layer norm leaves the L1 cache to its weights. */
 static __forceinline__ chunk load_chunk(row r, int first, int i) {
   const chunk *from = chunk_at(r, r.x, first, i);
-  return r.op == LAYER_NORM ? CCU_BITS_AS(chunk, __ldcg((const uint4 *)from)) : *from;
+  if (r.op != LAYER_NORM) return *from;
+  const uint4 bits = __ldcg((const uint4 *)from); /* clang 20 crashes on casting a temporary */
+  return CCU_BITS_AS(chunk, bits);
 }
 
 static __forceinline__ void load_part(row r, chunk *held, int first) {
