@@ -12,6 +12,7 @@
 
 __typeof__(ccu_system_start) __real_ccu_system_start, __wrap_ccu_system_start;
 __typeof__(ccu_system_wait) __real_ccu_system_wait, __wrap_ccu_system_wait;
+__typeof__(ccu_system_run) __real_ccu_system_run, __wrap_ccu_system_run;
 
 struct replay replay;
 static int statuses[16];
@@ -48,6 +49,16 @@ int __wrap_ccu_system_start(char *const *argv, int output) {
   }
   recorded += run == recorded;
   return (int)run + 1;
+}
+
+/* This only asks clang for its version. */
+int __wrap_ccu_system_run(char *const *argv, int output) {
+  static char answer[1024];
+  static ssize_t length;
+  if (length > 0) return write(output, answer, (size_t)length) != length;
+  const int status = __real_ccu_system_run(argv, output);
+  length = pread(output, answer, sizeof answer, 0);
+  return status;
 }
 
 int __wrap_ccu_system_wait(int process) {
