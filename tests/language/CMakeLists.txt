@@ -1,4 +1,3 @@
-ccuda_add_device_test(approximate)
 ccuda_add_device_test(block ARCH sm_52 sm_70)
 ccuda_add_device_test(group ARCH sm_70)
 ccuda_add_device_test(contention ARCH sm_70 sm_90)

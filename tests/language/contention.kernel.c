@@ -37,6 +37,6 @@ __global__ void relay(unsigned *turn, unsigned *order) {
   const unsigned mine = blockDim.x / warpSize - 1 - threadIdx.x / warpSize;
   if (ccu_lane()) return;
   while (ccu_load_acquire(turn) != mine) __nanosleep(20);
-  ccu_store_relaxed(&order[mine], threadIdx.x + (mine ? ccu_load_relaxed(&order[mine - 1]) : 0));
+  order[mine] = mine ? order[mine - 1] + threadIdx.x : threadIdx.x;
   ccu_store_release(turn, mine + 1);
 }

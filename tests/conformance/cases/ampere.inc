@@ -44,6 +44,9 @@ CASE(I, EXACT, __match_all_sync(SIDE, IN_THIRDS ? 1 : t / 80, &int_out))
 REDUCE(add, i) REDUCE(add, u) REDUCE(min, i) REDUCE(min, u) REDUCE(max, i) REDUCE(max, u)
 REDUCE(and, ~(1u << v % 32)) REDUCE(or, 1u << v % 32) REDUCE(xor, u)
 
+#define ORDERED(T, store, load) CASE(I, EXACT, OR_IN_CUDA((ccu_store_##store((T *)cell, (T)l), ccu_load_##load((T *)cell)), (T)l))
+ORDERED(int, relaxed, relaxed) ORDERED(word, relaxed, acquire) ORDERED(unsigned, release, acquire) ORDERED(unsigned long, release, relaxed)
+
 CASE(F, FLOAT(8192), __tanhf(x))
 CASE(I, EXACT, (__nanosleep(u % 100), 1))
 
@@ -52,6 +55,7 @@ CASE(I, EXACT, (__nanosleep(u % 100), 1))
 #undef DIFFERENCE
 #undef WIDE_ATOMICS
 #undef UNSCOPED
+#undef ORDERED
 #undef DOT
 #undef MATCH
 #undef REDUCE

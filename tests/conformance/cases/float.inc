@@ -2,6 +2,9 @@
 
 CASE(F, FLOAT(13), __expf(UP_TO(x, 10.f)))
 CASE(F, FLOAT(2), OR_IN_CUDA(__exp2f, exp2f)(x))
+#define INSTRUCTION(name) ({ float got; asm(name ".approx.ftz.f32 %0, %1;" : "=f"(got) : "f"(x)); got; })
+CASE(F, FLOAT(2), OR_IN_CUDA(ccu_exp2_ftz(x), INSTRUCTION("ex2")))
+CASE(F, FLOAT(1), OR_IN_CUDA(ccu_rcp_approx(x), INSTRUCTION("rcp")))
 CASE(F, FLOAT(31), __exp10f(UP_TO(x, 10.f)))
 CASE(F, FLOAT_OR(2, 2.4e-7), __log2f(x))
 CASE(F, FLOAT_OR(3, 3.6e-7), __logf(x))
@@ -67,5 +70,6 @@ CASE(I, EXACT, __nv_cvt_fp8x2_to_halfraw2((unsigned short)(257 * t + 0x8000), __
 CASE(I, EXACT, __nv_cvt_fp8x2_to_halfraw2((unsigned short)(257 * t + 0x8000), __NV_E5M2))
 CASE(I, EXACT, __nv_cvt_fp8_to_halfraw((unsigned char)u, __NV_E4M3))
 
+#undef INSTRUCTION
 #undef ROUNDINGS
 #undef FP8
