@@ -33,6 +33,12 @@ TEST(gdb_stops_in_one_thread_and_shows_its_variables) {
   assert_null(strstr(output, "corrupt"));
 }
 
+TEST(a_breakpoint_in_the_source_stops_its_thread) {
+  debug("__global__ void k(float *out) {\n  if (threadIdx.x == 5) __brkpt();\n}\n",
+        "run\nprint threadIdx.x\nbacktrace\nkill\n");
+  assert_holds(output, "SIGTRAP", "$1 = 5", "at k.cu:");
+}
+
 /* The frame is larger than the guard, so only probing it finds the guard. */
 TEST(a_stack_overflow_stops_at_the_guard_page) {
   debug("static __device__ float deeper(int depth) {\n"
@@ -53,6 +59,7 @@ int main(void) {
   setenv("CCUDA_BACKEND", "cpu", 1);
   const struct CMUnitTest tests[] = {
       workspace_test(gdb_stops_in_one_thread_and_shows_its_variables),
+      workspace_test(a_breakpoint_in_the_source_stops_its_thread),
       workspace_test(a_stack_overflow_stops_at_the_guard_page)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

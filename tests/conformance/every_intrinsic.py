@@ -22,7 +22,7 @@ HEADERS = """#include <ccuda/complex.h>
 TARGETS = [52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90]
 
 # These give no value to record, so other kernels run them, as they do the names that start with
-# ccu_, which nvcc lacks.
+# ccu_, which nvcc lacks. checker/gdb_test.c stops at a __brkpt.
 WITHOUT_A_VALUE = {"printf", "assert", "__trap", "__brkpt"}
 OTHER_KERNELS = ["language/*.kernel.c", "runtime/fault.kernel.c", "runtime/cooperative.kernel.c"]
 
