@@ -79,6 +79,9 @@ static void prepare(ccu_dtype dtype, ccu_dnn_layout layout, size_t batch, size_t
                           VECTOR(vectors[3]),
                           VECTOR(vectors[4])};
   must(ccu_alloc(stream, &s.mask, ccu_dnn_mask_len(images)));
+}
+
+static void prepare_convs(void) {
   void *workspace = s.workspace.device_ptr;
   s.convs[0] = peer_plan(CCU_DNN_FORWARD, OURS(y), OURS(x), OURS(w), workspace, WORKSPACE_BYTES);
   s.convs[1] =
@@ -263,14 +266,17 @@ int main(int argc, char **argv) {
   prepare_descriptors();
   prepare_dropout();
   prepare(CCU_DTYPE_F32, CCU_NCHW, BATCH, CHANNELS, SIDE);
+  prepare_convs();
   report("f32, NCHW", device_microseconds, "");
   prepare(CCU_DTYPE_F16, CCU_NHWC, BATCH, CHANNELS, SIDE);
+  prepare_convs();
   report("f16, NHWC", device_microseconds, "");
   prepare(CCU_DTYPE_F32, CCU_NCHW, BATCH, 4 * (size_t)CHANNELS, SIDE / 2);
   report("f32, NCHW, on 64 x 512 x 28 x 28", device_microseconds, "norm");
   prepare(CCU_DTYPE_F16, CCU_NCHW, BATCH, 4 * (size_t)CHANNELS, SIDE / 2);
   report("f16, NCHW, on 64 x 512 x 28 x 28", device_microseconds, "norm");
   prepare(CCU_DTYPE_F16, CCU_NHWC, 1, CHANNELS, 4);
+  prepare_convs();
   report("The host's time, on 1 x 128 x 4 x 4", host_microseconds, "conv");
   return ccu_device_close(&device) != CCU_OK;
 }
