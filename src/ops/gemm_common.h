@@ -3,18 +3,9 @@
 #define CCU_OPS_GEMM_COMMON_H
 
 #include "ops/gemm_tile.h"
+#include "ops/unrolled.h"
 
 #include <ccuda/kernel.h>
-
-/* These fold constants and keep arrays in registers. The CPU form would only compile more slowly.
- */
-#if CCU_GPU
-#define GPU_INLINE __forceinline__
-#define GPU_UNROLL _Pragma("unroll")
-#else
-#define GPU_INLINE __noinline__ __attribute__((unused))
-#define GPU_UNROLL _Pragma("nounroll")
-#endif
 
 enum { BAND = 8 };
 

@@ -29,7 +29,7 @@ static GPU_INLINE void multiply_step(const job *job, sums *sums, unsigned stage,
   ccu_wgmma_desc b = form.b_transposed ? ccu_wgmma_k_major(b_tile, CCU_SWIZZLE_128)
                                        : ccu_wgmma_mn_major(b_tile, CCU_SWIZZLE_128, SQUARE_BYTES);
   ccu_wgmma_fence();
-  GPU_UNROLL for (unsigned k = 0; k < SPAN; k += 16) {
+  UNROLLED for (unsigned k = 0; k < SPAN; k += 16) {
     WITH_ACCUMULATOR(job, sums, d, ccu_wgmma(d, type, a, b, accumulate || k));
     a = ccu_wgmma_advance(a, 32);
     b = ccu_wgmma_advance(b, form.b_transposed ? 32 : 16 * ROW_BYTES);

@@ -87,14 +87,14 @@ static GPU_INLINE ccu_mma_c16x8_f32 multiply(const uint32_t *a, const uint32_t *
 
 static GPU_INLINE void multiply_step(sums sums, const stage *from, uint2 quarter, bool b_transposed,
                                      bool is_f16) {
-  GPU_UNROLL for (unsigned k = 0; k < STEP; k += 16) {
+  UNROLLED for (unsigned k = 0; k < STEP; k += 16) {
     uint32_t a[4], b[QUARTER / 8][2];
-    GPU_UNROLL for (unsigned x = 0; x < QUARTER; x += 16)
+    UNROLLED for (unsigned x = 0; x < QUARTER; x += 16)
         read_b(b[x / 8], from, k, quarter.x + x, b_transposed);
-    GPU_UNROLL for (unsigned i = 0; i < QUARTER / 16; i++) {
+    UNROLLED for (unsigned i = 0; i < QUARTER / 16; i++) {
       ccu_ldmatrix_x4(a, from->a + offset_in_box(quarter.y + 16 * i + ccu_lane() % 16,
                                                  k + ccu_lane() / 16 * 8, STEP));
-      GPU_UNROLL for (unsigned j = 0; j < QUARTER / 8; j++) sums[i][j] =
+      UNROLLED for (unsigned j = 0; j < QUARTER / 8; j++) sums[i][j] =
           multiply(a, b[j], sums[i][j], is_f16);
     }
   }
@@ -102,11 +102,11 @@ static GPU_INLINE void multiply_step(sums sums, const stage *from, uint2 quarter
 
 static GPU_INLINE void store_quarter(uint16_t *c, const uint16_t *bias, ccu_gemm_problem p,
                                      sums sums, uint2 corner) {
-  GPU_UNROLL for (unsigned j = 0; j < QUARTER / 8; j++) {
+  UNROLLED for (unsigned j = 0; j < QUARTER / 8; j++) {
     if (corner.x + 8 * j >= p.n) return;
     const unsigned column = corner.x + 8 * j + ccu_lane() % 4 * 2;
     const float2 added = widen_pair(load_bias_pair(bias, column, p.n), p.is_f16);
-    GPU_UNROLL for (unsigned i = 0; i < QUARTER / 8; i++) {
+    UNROLLED for (unsigned i = 0; i < QUARTER / 8; i++) {
       const unsigned row = corner.y + 8 * i + ccu_lane() / 4;
       float x = sums[i / 2][j].x[i % 2 * 2] + added.x,
             y = sums[i / 2][j].x[i % 2 * 2 + 1] + added.y;

@@ -36,13 +36,13 @@ typedef struct tile_bias {
 static GPU_INLINE tile_bias load_bias(const job *job, unsigned first_column) {
   tile_bias bias = {};
   if (!job->bias) return bias;
-  GPU_UNROLL for (unsigned s = 0; s < job->tile_n / SPAN; s++) bias.pairs[s] =
+  UNROLLED for (unsigned s = 0; s < job->tile_n / SPAN; s++) bias.pairs[s] =
       load_bias_pair(job->bias, first_column + s * SPAN + 2 * ccu_lane(), job->problem.n);
   return bias;
 }
 
 static GPU_INLINE void add_bias(const job *job, sums *sums, const tile_bias *bias, bool is_f16) {
-  GPU_UNROLL for (unsigned i = 0; i < job->tile_n / 2; i += 4) {
+  UNROLLED for (unsigned i = 0; i < job->tile_n / 2; i += 4) {
     const uint32_t bits =
         __shfl_sync(CCU_FULL_MASK, bias->pairs[i / STRIP_SUMS], i % STRIP_SUMS + ccu_lane() % 4);
     const float2 pair = widen_pair(bits, is_f16);
@@ -55,11 +55,11 @@ static GPU_INLINE void finish(const job *job, backlog *log, sums *sums, const ti
                               bool is_f16) {
   if (job->problem.gelu) { /* in one stretch of code, the additions hide behind tanh */
     add_bias(job, sums, bias, is_f16);
-    GPU_UNROLL for (unsigned i = 0; i < job->tile_n / 2; i++) sums->x[i] = gelu(sums->x[i]);
+    UNROLLED for (unsigned i = 0; i < job->tile_n / 2; i++) sums->x[i] = gelu(sums->x[i]);
   } else if (job->bias) {
     add_bias(job, sums, bias, is_f16);
   }
-  GPU_UNROLL for (unsigned i = 0; i < job->tile_n / 2; i += 2) log->strips[i / STRIP_SUMS]
+  UNROLLED for (unsigned i = 0; i < job->tile_n / 2; i += 2) log->strips[i / STRIP_SUMS]
       .pairs[i % STRIP_SUMS / 2] = narrow_pair(sums->x[i], sums->x[i + 1], is_f16);
   log->count = job->tile_n / SPAN;
 }
@@ -70,7 +70,7 @@ static GPU_INLINE void store_strip(const job *job, backlog *log, unsigned warp) 
   const unsigned in_buffer = ccu_lane() % 16 * ROW_BYTES + ccu_lane() / 16 * 16;
   ccu_bulk_wait_read(1);
   __syncwarp();
-  GPU_UNROLL for (unsigned i = 0; i < SPAN / 16; i++) ccu_stmatrix_x4(
+  UNROLLED for (unsigned i = 0; i < SPAN / 16; i++) ccu_stmatrix_x4(
       buffer + ccu_swizzled(in_buffer + i * 32, CCU_SWIZZLE_128), &log->strips[0].pairs[4 * i]);
   ccu_fence_proxy_async();
   __syncwarp();
@@ -79,7 +79,7 @@ static GPU_INLINE void store_strip(const job *job, backlog *log, unsigned warp) 
     ccu_bulk_commit();
   }
   /* Registers cannot be indexed, so the others move up. */
-  GPU_UNROLL for (unsigned s = 1; s < job->tile_n / SPAN; s++) log->strips[s - 1] = log->strips[s];
+  UNROLLED for (unsigned s = 1; s < job->tile_n / SPAN; s++) log->strips[s - 1] = log->strips[s];
   log->corner.x += SPAN;
   log->count--;
 }
@@ -100,7 +100,7 @@ static GPU_INLINE float4 *sums_in(const job *job, unsigned share, unsigned i) {
 }
 
 static GPU_INLINE void give_part(const job *job, const sums *sums, unsigned part, unsigned warp) {
-  GPU_UNROLL for (unsigned i = 0; i < job->tile_n / 2; i += 4)
+  UNROLLED for (unsigned i = 0; i < job->tile_n / 2; i += 4)
       __stcg(sums_in(job, share_of(part, warp), i),
              make_float4(sums->x[i], sums->x[i + 1], sums->x[i + 2], sums->x[i + 3]));
 }
@@ -124,7 +124,7 @@ static GPU_INLINE void take_part(const job *job, sums *sums, unsigned part, unsi
   __syncwarp();
   if (ccu_lane() == 0) job->flags[share] = 0;
   if (!is_inside) return;
-  GPU_UNROLL for (unsigned i = 0; i < job->tile_n / 2; i += 4) {
+  UNROLLED for (unsigned i = 0; i < job->tile_n / 2; i += 4) {
     const float4 more = *sums_in(job, share, i);
     sums->x[i] += more.x, sums->x[i + 1] += more.y;
     sums->x[i + 2] += more.z, sums->x[i + 3] += more.w;

@@ -168,8 +168,8 @@ static __forceinline__ row row_of(row matrix, run mine, unsigned turn) {
 }
 
 /* A block ends only after every message to it has come. */
-static KERNEL_BODY void transform_rows(row matrix, size_t rows, float epsilon, unsigned copy_bytes,
-                                       unsigned wave_clusters) {
+static GPU_INLINE void transform_rows(row matrix, size_t rows, float epsilon, unsigned copy_bytes,
+                                      unsigned wave_clusters) {
   matrix = in_team(matrix, __clusterRelativeBlockRank() * blockDim.x + threadIdx.x,
                    __clusterSizeInBlocks() * blockDim.x);
   matrix = spread_evenly(matrix);

@@ -79,7 +79,7 @@ static __forceinline__ summary merge_team(operation op, summary mine) {
   return merge_lanes(op, group < groups ? of_team[group] : empty_summary(op), width);
 }
 
-static KERNEL_BODY void transform_row(row r, float epsilon, unsigned copy_bytes) {
+static GPU_INLINE void transform_row(row r, float epsilon, unsigned copy_bytes) {
   const int first = first_chunk(r), part = CCU_ROW_CHUNKS * r.members;
   chunk held[CCU_ROW_CHUNKS];
   summary mine = empty_summary(r.op);

@@ -196,14 +196,6 @@ static __forceinline__ int loose_column(row r, int i) {
   return i < r.head ? i : i + r.chunks * per_chunk(r);
 }
 
-/* On the GPU each kernel has its own copy of the body. The CPU form shares one, to compile faster.
- */
-#if CCU_GPU
-#define KERNEL_BODY __forceinline__
-#else
-#define KERNEL_BODY __noinline__
-#endif
-
 /* X(name, operation, element) for each kernel, and the matrix that its parameters describe. */
 #define EACH_ROW_KERNEL(X)             \
   X(softmax_f32, SOFTMAX, F32)         \
