@@ -16,13 +16,22 @@ const char *kernel_stem(const char *path) {
                 name);
 }
 
+/* The first kernel file with that stem among the first `count` files, or NULL. */
+static const char *find_stem(const word_list *files, size_t count, const char *stem) {
+  for (size_t i = 0; i < count; i++)
+    if (is_kernel_source(files->items[i]) && strcmp(kernel_stem(files->items[i]), stem) == 0)
+      return files->items[i];
+  return NULL;
+}
+
 void require_distinct_stems(const word_list *files) {
-  for (size_t i = 0; i < files->count; i++)
-    for (size_t j = 0; j < i && is_kernel_source(files->items[i]); j++)
-      if (is_kernel_source(files->items[j]) &&
-          strcmp(kernel_stem(files->items[i]), kernel_stem(files->items[j])) == 0)
-        die(EXIT_USAGE, "%s and %s would both make %s.kernel.h; rename one", files->items[j],
-            files->items[i], kernel_stem(files->items[i]));
+  for (size_t i = 0; i < files->count; i++) {
+    if (!is_kernel_source(files->items[i])) continue;
+    const char *stem = kernel_stem(files->items[i]), *earlier = find_stem(files, i, stem);
+    if (earlier)
+      die(EXIT_USAGE, "%s and %s would both make %s.kernel.h; rename one", earlier, files->items[i],
+          stem);
+  }
 }
 
 /* What a generated header declares, or NULL if the file is no such header. */
@@ -44,13 +53,6 @@ void refuse_stale_headers(const word_list *files, const char *source, const char
   }
 }
 
-static bool has_stem(const word_list *files, const char *stem) {
-  for (size_t i = 0; i < files->count; i++)
-    if (is_kernel_source(files->items[i]) && strcmp(kernel_stem(files->items[i]), stem) == 0)
-      return true;
-  return false;
-}
-
 void advise_on_missing_kernels(const word_list *files) {
   for (size_t i = 0; i < files->count; i++)
     for (const char *at = text_of(files->items[i]); (at = strstr(at, "#include \"")); at++) {
@@ -58,7 +60,7 @@ void advise_on_missing_kernels(const word_list *files) {
       if (sscanf(at, "#include \"%255[^\"]", header) != 1 || !ends_with(header, ".kernel.h"))
         continue;
       header[strlen(header) - strlen(".kernel.h")] = '\0';
-      if (!has_stem(files, header))
+      if (!find_stem(files, files->count, header))
         fprintf(stderr,
                 "ccuda: note: %s.kernel.h is made from %s.kernel.c or %s.cu; name that file too\n",
                 header, header, header);

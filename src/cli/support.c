@@ -1,6 +1,9 @@
 /* Strings, lists and fatal errors. */
 #include "cli/cli.h"
 
+#include "core/bytes.h"
+
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,11 +58,8 @@ bool ends_with(const char *string, const char *suffix) {
 }
 
 const char *text_of(const char *path) {
-  FILE *file = fopen(path, "re");
-  if (!file) return "";
-  char *line = NULL;
-  const char *text = getdelim(&line, &(size_t){0}, '\0', file) > 0 ? format("%s", line) : "";
-  free(line);
-  fclose(file);
+  ccu_bytes file = {0};
+  const char *text = ccu_bytes_add_file(&file, AT_FDCWD, path) ? format("%s", file.data) : "";
+  ccu_bytes_free(&file);
   return text;
 }

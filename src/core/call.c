@@ -51,11 +51,7 @@ __attribute__((flatten)) static ccu_status submit_call(ccu_stream handle, const 
   const ccu_op op = {CCU_OP_CALL, .call = {call->name, engine, call->args, call->bytes,
                                            &stream->session, stream->slot}};
   if (!call->answers || !is_on_cpu(stream)) return ccu_submit(stream, &op, ranges, count);
-  ccu_object_pin(&stream->object);
-  ccu_status status = ccu_submit(stream, &op, ranges, count);
-  if (!status) status = ccu_stream_finish(stream);
-  ccu_object_unpin(&stream->object);
-  return status;
+  return ccu_submit_and_wait(stream, &op, ranges, count);
 }
 
 ccu_status ccu_call_submit(ccu_stream stream, const ccu_call *call) {

@@ -81,16 +81,6 @@ static bool overlap(const ccu_copy_op *copy, const ccu_range *to, const ccu_rang
   return column < copy->bytes || copy->dst_pitch - column < copy->bytes;
 }
 
-/* The driver may read pageable memory after its call returns, so an upload waits as well. */
-static ccu_status submit_and_wait(ccu_stream_object *stream, const ccu_op *op,
-                                  const ccu_range *range) {
-  ccu_object_pin(&stream->object);
-  ccu_status status = ccu_submit(stream, op, range, 1);
-  if (!status) status = ccu_stream_finish(stream);
-  ccu_object_unpin(&stream->object);
-  return status;
-}
-
 static ccu_status copy_rows(ccu_stream handle, side dst, side src, size_t element_size,
                             const ccu_rows *rows) {
   if (!rows) return ccu_fail_null("rows");
@@ -112,7 +102,8 @@ static ccu_status copy_rows(ccu_stream handle, side dst, side src, size_t elemen
                      .copy = {dst.view.address, src.view.address, rows->width * element_size,
                               rows->height, dst_pitch * element_size, src_pitch * element_size,
                               NULL}};
-  if (blocks) return submit_and_wait(stream, &op, dst.is_host ? from : to);
+  /* The driver may read pageable memory after its call returns, so an upload waits as well. */
+  if (blocks) return ccu_submit_and_wait(stream, &op, dst.is_host ? from : to, 1);
   if (overlap(&op.copy, to, from))
     return ccu_unlock_with(
         ccu_fail(CCU_ERROR_ARGUMENT, "%s (bytes %zu to %zu) and src (%zu to %zu) overlap",

@@ -140,3 +140,12 @@ ccu_status ccu_submit(ccu_stream_object *stream, const ccu_op *op, const ccu_ran
   mark_enqueued(stream, ticket);
   return status;
 }
+
+ccu_status ccu_submit_and_wait(ccu_stream_object *stream, const ccu_op *op, const ccu_range *ranges,
+                               size_t range_count) {
+  ccu_object_pin(&stream->object);
+  ccu_status status = ccu_submit(stream, op, ranges, range_count);
+  if (!status) status = ccu_stream_finish(stream);
+  ccu_object_unpin(&stream->object);
+  return status;
+}

@@ -10,6 +10,9 @@
  * a capture it becomes a node instead, unless it allocates or frees. */
 CCU_MUST_CHECK ccu_status ccu_submit(ccu_stream_object *stream, const ccu_op *op,
                                      const ccu_range *ranges, size_t range_count);
+/* The same, and then it waits for the stream. */
+CCU_MUST_CHECK ccu_status ccu_submit_and_wait(ccu_stream_object *stream, const ccu_op *op,
+                                              const ccu_range *ranges, size_t range_count);
 
 /* The ticket that the next operation gets. Needs the lock. */
 static inline uint64_t ccu_next_ticket(const ccu_stream_object *stream) {

@@ -1,33 +1,19 @@
 /* Ranges and marks for profilers. They need no device, so they serve the CPU back end too. */
 #include "core/error.h"
-#include "core/library.h"
+#include "core/symbols.h"
 #include "cuda/nvtx_abi.h"
 
 #include <ccuda/trace.h>
-#include <dlfcn.h>
 #include <pthread.h>
 
-#define DECLARE(result, name, parameters) result(*name) parameters;
-static struct {
-  CCU_NVTX_FUNCTIONS(DECLARE)
-} nvtx;
-static bool is_complete;
+CCU_DEFINE_SYMBOLS(nvtx, CCU_LIBRARY_NVTX, CCU_NVTX_FUNCTIONS, CCU_NO_SYMBOLS);
 
-static void load(void) {
-  void *library;
-  ccu_status missing;
-  CCU_QUIETLY(missing = ccu_library_open(CCU_LIBRARY_NVTX, &library));
-  if (missing) return;
-  is_complete = true;
-#define LOAD(result, name, parameters) \
-  is_complete &= (nvtx.name = (__typeof__(nvtx.name))dlsym(library, #name)) != NULL;
-  CCU_NVTX_FUNCTIONS(LOAD)
-}
+static void load(void) { CCU_QUIETLY((void)!ccu_symbols_load(&nvtx_symbols)); }
 
 static bool has_nvtx(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, load);
-  return is_complete;
+  return nvtx_symbols.is_loaded;
 }
 
 #define EVENT(name)                                                                           \

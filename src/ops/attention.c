@@ -7,7 +7,7 @@
 #include <ccuda/tensor_map.h>
 #include <math.h>
 
-enum { HOPPER_SM = 90, WARP = 32, WARPGROUP = 128, ALIGNMENT = 16 };
+enum { WARP = 32, WARPGROUP = 128, ALIGNMENT = 16 };
 enum { SECTION_BYTES = 16 << 20 }; /* of keys and values, which should stay in L2 */
 
 typedef struct attention {
@@ -77,7 +77,7 @@ static ccu_status queue_hopper(const attention *call) {
   const ccu_attention_plan plan = plan_for(desc, queries);
   const size_t jobs = plan.heads * plan.tiles;
   const size_t room = (size_t)call->device.multiprocessors;
-  const ccu_launch launch = {.grid = {.x = jobs < room ? jobs : room},
+  const ccu_launch launch = {.grid = {.x = ccu_smaller(jobs, room)},
                              .block = {.x = (1 + consumers) * WARPGROUP},
                              .shared_bytes = CCU_HOPPER_SHARED};
   ccu_slice_u32 jobs_taken = {0};
@@ -144,6 +144,6 @@ ccu_status ccu_attention_bf16(ccu_stream stream, ccu_slice_bf16 out, ccu_slice_b
   CCU_TRY(complete_desc(&call.desc));
   CCU_TRY(check_slices(__func__, &call));
   if (!call.out.len) return CCU_OK;
-  const bool on_hopper = call.device.sm == HOPPER_SM && !desc->portable;
+  const bool on_hopper = call.device.sm == CCU_HOPPER_SM && !desc->portable;
   return ccu_ops_end(__func__, on_hopper ? queue_hopper(&call) : queue_portable(&call));
 }

@@ -2,6 +2,7 @@
 
 #include "core/buffer.h"
 #include "core/stream.h"
+#include "math/operand.h"
 
 enum { FIRST_SM = 80 };
 
@@ -26,9 +27,9 @@ static ccu_status cut_operand(const ccu_operand *operand, const ccu_device_objec
 
 static ccu_status check_apart(const ccu_operand *output, const ccu_operand *input) {
   const uintptr_t to = (uintptr_t)output->view->address, from = (uintptr_t)input->view->address;
-  if (!output->view->len || !input->view->len || (input->may_hold_output && to == from) ||
-      to + output->view->len * output->element_size <= from ||
-      from + input->view->len * input->element_size <= to)
+  if ((input->may_hold_output && to == from) ||
+      !ccu_uses_overlap(&(ccu_use){*output->view, output->element_size, CCU_ACCESS_WRITE},
+                        &(ccu_use){*input->view, input->element_size, CCU_ACCESS_READ}))
     return CCU_OK;
   return ccu_fail(CCU_ERROR_ARGUMENT, "%s overlaps %s, %td bytes from its start; they must be %s",
                   output->name, input->name, (ptrdiff_t)(to - from),

@@ -7,6 +7,8 @@
 #include <ccuda/device.h>
 #include <ccuda/slice.h>
 
+enum { CCU_HOPPER_SM = 90 };
+
 /* A slice, of which a call touches the first `rows` times `cols` elements. */
 typedef struct ccu_operand {
   const char *name;

@@ -6,7 +6,7 @@
 #include <ccuda/memory.h>
 #include <ccuda/ops/gemm.h>
 
-enum { HOPPER_SM = 90, COPY_THREADS = 256, MAX_GRID_Y = 65535, LINE = 64 /* elements */ };
+enum { COPY_THREADS = 256, MAX_GRID_Y = 65535, LINE = 64 /* elements */ };
 enum { C, A, B, BIAS, MATRICES };
 
 typedef struct matrix {
@@ -71,7 +71,7 @@ static ccu_status multiply(ccu_gemm_call *call, const matrix *matrices, const cc
   call->b = matrices[B].slice, p->b_stride = matrices[B].stride;
   call->bias = matrices[BIAS].slice;
   call->c = matrices[C].slice, p->c_stride = matrices[C].stride;
-  if (device->sm == HOPPER_SM && !desc->portable && p->k)
+  if (device->sm == CCU_HOPPER_SM && !desc->portable && p->k)
     return ccu_gemm_on_hopper(call, (size_t)device->multiprocessors, desc->tile_n);
   const size_t tiles =
       ccu_divide_up(p->m, CCU_GEMM_TILE_M) * ccu_divide_up(p->n, CCU_PORTABLE_GEMM_TILE_N);

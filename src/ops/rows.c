@@ -22,7 +22,7 @@ typedef struct row_call {
   size_t copy_bytes; /* from one copy of the weights to the next, or 0 if there are no copies */
 } row_call;
 
-enum { WARP = 32, HOPPER_SM = 90 };
+enum { WARP = 32 };
 enum { SMALL_BLOCK = 128, CLUSTER_BLOCK = 96 };
 /* Much further ahead, a prefetched row leaves the cache before its turn. */
 enum { PREFETCH_BYTES = 3 << 20 };
@@ -76,7 +76,7 @@ static bool fits_a_cluster(const row_call *call) {
 static bool suits_clusters(const row_call *call, const ccu_device_info *device) {
   const size_t most_in_a_block =
       call->op == LAYER_NORM && call->copy_bytes ? SMALL_BLOCK : largest_block(call) / 2;
-  return device->sm == HOPPER_SM && fits_a_cluster(call) && call->rows <= INT_MAX &&
+  return device->sm == CCU_HOPPER_SM && fits_a_cluster(call) && call->rows <= INT_MAX &&
          (call->copy_bytes || !has_odd_weights(call)) &&
          threads_to_hold_row(call) > most_in_a_block;
 }
@@ -115,7 +115,7 @@ static ccu_status launch(ccu_stream stream, const row_call *call, const ccu_devi
   const bool in_clusters = suits_clusters(call, device);
   unsigned wave_clusters = 0;
   ccu_launch shape = in_clusters ? plan_clusters(call, device, &wave_clusters) : plan_blocks(call);
-  shape.starts_early = device->sm == HOPPER_SM;
+  shape.starts_early = device->sm == CCU_HOPPER_SM;
   if (in_clusters)
     return call->in_clusters(stream, shape, y, x, weight, bias, call->rows, (int)call->cols,
                              call->epsilon, (unsigned)call->copy_bytes, wave_clusters);
@@ -136,7 +136,7 @@ static ccu_status launch_with_copies(ccu_stream stream, row_call call,
   if (call.bias.len) biases = ccu_subslice(both, length, length);
   ccu_launch shape = ccu_launch_for(row_bytes(&call) / 2);
   shape.grid.y = copies;
-  shape.starts_early = device->sm == HOPPER_SM;
+  shape.starts_early = device->sm == CCU_HOPPER_SM;
   ccu_status status = ccu_ops_shift_weights_launch(
       stream, shape, weights, biases, bytes(&call, call.weight), bytes(&call, call.bias),
       (unsigned)row_bytes(&call) / 2, (unsigned)call.copy_bytes / 2);

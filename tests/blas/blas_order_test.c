@@ -92,13 +92,6 @@ TEST(threads_share_a_plan_with_biases_of_their_own) {
   }
 }
 
-static size_t used_bytes(void) {
-  ccu_memory_usage usage;
-  assert_ok(ccu_device_sync(device));
-  assert_ok(ccu_device_memory(device, &usage));
-  return usage.used_bytes;
-}
-
 /* It has two branches, and a call that gives a GPU nothing to do. */
 TEST(a_graph_keeps_its_plans_and_slices_and_replays_in_flat_memory) {
   const int replays = under_sanitizer() ? 10 : 1000;
@@ -123,13 +116,13 @@ TEST(a_graph_keeps_its_plans_and_slices_and_replays_in_flat_memory) {
                ccu_free(&b) || ccu_stream_destroy(&other));
   assert_near(total_of(c), SIDE * SIDE, 0);
 
-  const size_t before = used_bytes();
+  const size_t before = bytes_in_use();
   for (int replay = 0; replay < replays; replay++) assert_ok(ccu_graph_launch(stream, graph));
-  assert_int_equal(used_bytes(), before);
+  assert_int_equal(bytes_in_use(), before);
   assert_near(total_of(c), SIDE * SIDE * (1.0 + replays * SIDE), 0);
   assert_near(total_of(norm), SIDE * SIDE * (1.0 + 2 * replays * SIDE), 0);
   assert_ok(ccu_graph_destroy(&graph));
-  assert_true(used_bytes() < before);
+  assert_true(bytes_in_use() < before);
 }
 
 TEST(a_vector_may_be_longer_than_the_library_can_count) {

@@ -212,13 +212,6 @@ TEST(a_graph_can_replay_products_that_borrow_memory) {
   check((trial){{.m = 9, .n = 21, .k = 33}, .has_bias = true, .exact = true, .replayed = true});
 }
 
-static size_t bytes_in_use(void) {
-  ccu_memory_usage usage;
-  assert_ok(ccu_device_sync(device));
-  assert_ok(ccu_device_memory(device, &usage));
-  return usage.used_bytes;
-}
-
 /* Blocks that share a tile signal through words that the stream keeps. */
 TEST(what_a_stream_keeps_for_products_goes_with_it) {
   const ccu_stream own = stream;

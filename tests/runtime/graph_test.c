@@ -172,13 +172,6 @@ TEST(a_replacement_that_brings_a_conflict_brings_an_edge) {
   assert_int_equal(last_of(c), 5);
 }
 
-static size_t bytes_in_use(void) {
-  ccu_memory_usage usage;
-  assert_ok(ccu_device_sync(device));
-  assert_ok(ccu_device_memory(device, &usage));
-  return usage.used_bytes;
-}
-
 TEST(a_graph_keeps_its_buffers_and_memory_stays_flat) {
   const ccu_slice_u32 total = new_slice(0);
   const size_t before = bytes_in_use();

@@ -46,13 +46,6 @@ static ccu_status release(objects *o, size_t which) {
   }
 }
 
-static size_t bytes_in_use(void) {
-  ccu_memory_usage usage;
-  assert_ok(ccu_device_sync(device));
-  assert_ok(ccu_device_memory(device, &usage));
-  return usage.used_bytes;
-}
-
 TEST(objects_go_in_any_order_with_work_in_flight) {
   for (int round = 0; round < 60; round++) {
     objects o;

@@ -20,11 +20,8 @@ static ccu_status create(ccu_sparse_format format, ccu_vector outer, ccu_vector 
 }
 
 static size_t used_bytes(void) {
-  ccu_memory_usage usage;
   end_case();
-  assert_ok(ccu_device_sync(device));
-  assert_ok(ccu_device_memory(device, &usage));
-  return usage.used_bytes;
+  return bytes_in_use();
 }
 
 TEST(a_bad_index_is_named_and_leaves_nothing_behind) {

@@ -40,6 +40,13 @@ int close_device(void **state) {
   return report(ccu_device_close(&device));
 }
 
+size_t bytes_in_use(void) {
+  ccu_memory_usage usage;
+  assert_ok(ccu_device_sync(device));
+  assert_ok(ccu_device_memory(device, &usage));
+  return usage.used_bytes;
+}
+
 void check_holds(const char *text, const char *file, int line, const char *const *words) {
   for (; *words; words++) {
     if (strstr(text, *words)) continue;

@@ -37,6 +37,9 @@ int release_device(void **state);
 
 static inline bool on_gpu(void) { return device_info.backend == CCU_BACKEND_CUDA; }
 
+/* Of the device's pool, once all work is done. */
+size_t bytes_in_use(void);
+
 /* Whether scripts/gpu-suite runs the test under compute-sanitizer. */
 static inline bool under_sanitizer(void) { return getenv("CCUDA_TEST_SANITIZED") != NULL; }
 
