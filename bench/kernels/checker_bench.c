@@ -49,25 +49,30 @@ static double measure(void *context) {
   return milliseconds;
 }
 
+static void stop(const worker *worker) {
+  fclose(worker->requests), fclose(worker->answers);
+  wait(NULL);
+}
+
 int main(void) {
   setvbuf(stdout, NULL, _IOLBF, 0);
-  worker workers[] = {start(PLAIN, large), start(CHECKED, large), start(CHECKED, small)};
-  worker *const plain = &workers[0], *const checked = &workers[1], *const smaller = &workers[2];
-  printf("%-16s %10s %10s %7s %10s %10s\n", "kernel", "checked ms", "plain ms", "ratio", "MiB",
-         "at a tenth");
+  worker plain = start(PLAIN, large);
+  printf("%-16s %10s %10s %7s %10s %10s %10s\n", "kernel", "checked ms", "plain ms", "ratio",
+         "first ms", "MiB", "at a tenth");
   double ratios = 0;
   for (int kernel = 0; kernel < CASES; kernel++) {
-    plain->kernel = checked->kernel = smaller->kernel = kernel;
-    measure(smaller), measure(smaller); /* the first run also makes the fibers' stacks */
-    const comparison time = compare((rival){measure, checked}, (rival){measure, plain}, ROUNDS);
-    printf("%-16s %10.1f %10.2f %7.1f %10.1f %10.1f\n", plain->name, time.ours, time.theirs,
-           time.ratio, checked->mebibytes, smaller->mebibytes);
+    /* Only a process's first launch shows the memory, since the later ones use it again. */
+    worker checked = start(CHECKED, large), smaller = start(CHECKED, small);
+    plain.kernel = checked.kernel = smaller.kernel = kernel;
+    measure(&smaller);
+    const double first = measure(&checked), mebibytes = checked.mebibytes;
+    const comparison time = compare((rival){measure, &checked}, (rival){measure, &plain}, ROUNDS);
+    printf("%-16s %10.1f %10.2f %7.1f %10.1f %10.1f %10.1f\n", plain.name, time.ours, time.theirs,
+           time.ratio, first, mebibytes, smaller.mebibytes);
     ratios += log(time.ratio);
+    stop(&checked), stop(&smaller);
   }
   printf("%-38s %7.1f\n", "geometric mean", exp(ratios / (double)CASES));
-  for (size_t i = 0; i < COUNT(workers); i++)
-    fclose(workers[i].requests), fclose(workers[i].answers);
-  while (wait(NULL) > 0) {
-  }
+  stop(&plain);
   return 0;
 }

@@ -79,6 +79,7 @@ static void close_machine(void *context) {
   ccu_machine *machine = context;
   ccu_pool_destroy(machine->pool);
   ccu_fibers_trim();
+  ccu_check_trim();
   ccu_machine_destroy_heaps(machine);
   pthread_cond_destroy(&machine->progress);
   pthread_mutex_destroy(&machine->lock);

@@ -41,6 +41,8 @@ void ccu_scope_follow(ccu_scope *scope, ccu_footprint **latest, bool follows_lau
 void ccu_check_operation(const ccu_op *op, ccu_scope *scope);
 /* Ends the program with a failure, after a finding. */
 _Noreturn void ccu_check_exit(void);
+/* Frees the shadow memory that was kept for later launches. */
+void ccu_check_trim(void);
 
 /* launch.c: around a launch of a kernel that was compiled with --check. Findings become the job's
  * failure. */

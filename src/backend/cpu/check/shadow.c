@@ -1,6 +1,7 @@
 #include "backend/cpu/check/shadow.h"
 
 #include "backend/cpu/check/allocations.h"
+#include "backend/cpu/check/checker.h"
 #include "system/system.h"
 
 #include <search.h>
@@ -38,11 +39,43 @@ typedef struct ccu_slab {
   unsigned char bytes[];
 } slab;
 
-/* Most of the time for a large shadow would go on page faults, so it takes huge pages. */
+/* Most of the time for a large shadow would go on page faults, so it takes huge pages, and leaves
+ * them to later launches. */
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+static slab *spare;
+
+static slab *take_spare(void) {
+  pthread_mutex_lock(&spare_lock);
+  slab *taken = spare;
+  if (taken) spare = taken->next;
+  pthread_mutex_unlock(&spare_lock);
+  return taken;
+}
+
+static slab *take_huge_slab(void) {
+  slab *taken = take_spare();
+  return taken ? taken : ccu_system_huge_page();
+}
+
+static void release_slab(slab *used) {
+  if (sizeof *used + used->room != CCU_HUGE_PAGE_BYTES) {
+    free(used);
+    return;
+  }
+  pthread_mutex_lock(&spare_lock);
+  used->next = spare;
+  spare = used;
+  pthread_mutex_unlock(&spare_lock);
+}
+
+void ccu_check_trim(void) {
+  for (slab *taken; (taken = take_spare());) free(taken);
+}
+
 static slab *add_slab(ccu_shadow *shadow, size_t needed) {
   const bool is_large = shadow->bytes >= CCU_HUGE_PAGE_BYTES && shadow->slabs;
   const size_t bytes = is_large ? CCU_HUGE_PAGE_BYTES : sizeof(slab) + needed;
-  slab *made = is_large ? ccu_system_huge_page() : malloc(bytes);
+  slab *made = is_large ? take_huge_slab() : malloc(bytes);
   if (!made) {
     ccu_check_shortages++;
     return NULL;
@@ -132,7 +165,7 @@ void ccu_shadow_destroy(ccu_shadow *shadow) {
   if (!shadow) return;
   for (slab *next; shadow->slabs; shadow->slabs = next) {
     next = shadow->slabs->next;
-    free(shadow->slabs);
+    release_slab(shadow->slabs);
   }
   tdestroy(shadow->signals, free_signal);
   pthread_mutex_destroy(&shadow->lock);
