@@ -7,7 +7,7 @@ FILE ?= README.md
 override export DEMO_FILE := $(value FILE)
 unexport FILE
 
-.PHONY: all demo example test product reference install package bench lint format clean configure
+.PHONY: all demo example test test-slow product reference install package bench lint format clean configure
 
 all: configure
 	cmake --build $(BUILD)
@@ -33,9 +33,14 @@ example:
 	@$(BUILD)/example/$(NAME) $(ARGS)
 
 # MPI for the tests of several processes, and the tools that tests drive.
-test: PACKAGES = $(LIBRARIES) libopenmpi-dev openmpi-bin gdb git file doxygen
+test test-slow: PACKAGES = $(LIBRARIES) libopenmpi-dev openmpi-bin gdb git file doxygen
 test: all
-	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc) --label-exclude slow
+	@echo "skipped: the slow tests, which make test-slow runs"
+
+test-slow: override CMAKE_FLAGS += '-DCCUDA_CONFORMANCE_SMS=52;80;90'
+test-slow: all
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc) --label-regex 'slow|conformance'
 
 product: configure
 	cmake --build $(BUILD) --target ccuda ccuda_static ccuda_cli \

@@ -4,7 +4,7 @@ ccuda_use_strict_warnings(conformance_cases)
 configure_file(expected.txt ${PROJECT_BINARY_DIR}/data/conformance.txt COPYONLY)
 
 # Older targets reach many results by other instructions, so each is a program of its own.
-set(CCUDA_CONFORMANCE_SMS 52 80 90 CACHE STRING "The targets that the conformance suite is built for")
+set(CCUDA_CONFORMANCE_SMS 90 CACHE STRING "The targets that the conformance suite is built for")
 foreach(sm IN LISTS CCUDA_CONFORMANCE_SMS)
   set(name conformance_sm_${sm})
   set(source in_c/conformance.kernel.c)
@@ -28,7 +28,7 @@ endif()
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(CCUDA_PTXAS AND Python3_FOUND)
   add_test(NAME every_intrinsic COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/every_intrinsic.py)
-  set_tests_properties(every_intrinsic PROPERTIES LABELS "conformance;ptxas"
+  set_tests_properties(every_intrinsic PROPERTIES LABELS "conformance;ptxas;slow"
                        ENVIRONMENT "CCUDA=$<TARGET_FILE:ccuda_cli>;PTXAS=${CCUDA_PTXAS}")
 else()
   ccuda_skip_test(every_intrinsic "ptxas or Python 3 was not found")

@@ -10,6 +10,7 @@ ccuda_add_host_test(install project.c)
 ccuda_add_host_test(packages project.c)
 ccuda_add_host_test(fetch project.c)
 set_tests_properties(fetch PROPERTIES COST 100) # the longest test, so it starts first
+set_property(TEST packages fetch APPEND PROPERTY LABELS slow)
 
 find_program(CCUDA_CLANGD NAMES clangd-22 clangd-21 clangd-20)
 if(CCUDA_CLANGD)
