@@ -18,6 +18,7 @@ typedef enum ccu_matmul_activation {
   CCU_MATMUL_IDENTITY,
   CCU_MATMUL_RELU,
   CCU_MATMUL_GELU, /* x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3))) */
+  CCU_MATMUL_SILU, /* x / (1 + exp(-x)); for ccu_gemm, and not for plans */
 } ccu_matmul_activation;
 
 typedef struct ccu_matmul_desc {

@@ -209,7 +209,7 @@ TEST(a_plan_takes_only_what_it_was_made_for) {
   expect_bad(ccu_matmul_create(stream, &plan, c, matrix(4, 0), matrix(0, 4), none, NULL),
              "needs a column");
   expect_bad(
-      ccu_matmul_create(stream, &plan, c, a, a, none, &(ccu_matmul_desc){(ccu_matmul_activation)3}),
+      ccu_matmul_create(stream, &plan, c, a, a, none, &(ccu_matmul_desc){(ccu_matmul_activation)4}),
       "no ccu_matmul_activation");
   const ccu_matrix e4m3 = typed(CCU_DTYPE_E4M3, 4, 16), e5m2 = typed(CCU_DTYPE_E5M2, 4, 16),
                    narrow = typed(CCU_DTYPE_E4M3, 4, 8);

@@ -1,5 +1,6 @@
 /* The matrix product against sums in double. All that lies around and between the lines of each
  * matrix is NaN, so reading it spoils the result, and it must come back unchanged. */
+#include "operand/elements.h"
 #include "ops/force.h"
 #include "support/testing.h"
 
@@ -7,10 +8,13 @@
 #include <ccuda/graph.h>
 #include <ccuda/half.h>
 #include <ccuda/ops/gemm.h>
+#include <ccuda/ops/rows.h>
 #include <math.h>
 #include <string.h>
 
-enum { GUARD = 64, POISON = 0xffff };
+enum { GUARD = 64, POISON = 0xff };
+
+static const float EPSILON = 1e-5f;
 
 typedef struct layout {
   bool transposed;
@@ -27,27 +31,34 @@ typedef struct trial {
   bool exact;    /* small integers */
   bool replayed; /* from a graph, which has first run on another a */
   size_t batch;  /* 0 for none */
-  layout c, a, b, bias;
+  layout c, a, b, bias, residual;
+  float scale;
+  bool gated, wide_c, wide_bias, normed; /* wide is f32 */
+  enum { NO_RESIDUAL, OWN_RESIDUAL, RESIDUAL_IN_C } residual_kind;
 } trial;
 
 typedef struct matrix {
   ccu_matrix view;
   size_t first, count; /* of the view in `whole`, and of the batch */
-  uint16_t *bits;
+  uint8_t *bytes;
   float *values; /* row by row */
-  ccu_slice_u16 whole;
+  ccu_slice_u8 whole;
 } matrix;
 
 typedef struct product {
-  matrix c, a, b, bias;
+  matrix c, a, b, bias, residual, norm;
 } product;
 
-static float widen(uint16_t bits, bool is_f16) {
-  return is_f16 ? __half2float((ccu_f16){bits}) : __bfloat162float((ccu_bf16){bits});
+static size_t size_of(ccu_dtype dtype) { return dtype == CCU_DTYPE_F32 ? 4 : 2; }
+
+static ccu_dtype type_of(const trial *t, bool is_wide) {
+  return is_wide ? CCU_DTYPE_F32 : t->is_f16 ? CCU_DTYPE_F16 : CCU_DTYPE_BF16;
 }
 
-static uint16_t narrow(double value, bool is_f16) {
-  return is_f16 ? __double2half(value).bits : __double2bfloat16(value).bits;
+static float rounded(ccu_dtype dtype, double value) {
+  double room;
+  ccu_set_float(dtype, &room, 0, value);
+  return (float)ccu_get_float(dtype, &room, 0);
 }
 
 static size_t count_values(const matrix *m) { return m->count * m->view.rows * m->view.cols; }
@@ -59,111 +70,166 @@ static size_t place_of(const matrix *m, size_t value) {
          (v->order == CCU_ROW_MAJOR ? row * v->stride + column : column * v->stride + row);
 }
 
-static matrix make_matrix(const trial *t, size_t rows, size_t columns, layout l, bool is_input) {
-  const size_t stride = (l.transposed ? rows : columns) + l.padding,
+static void upload_matrix(const matrix *m) {
+  assert_ok(ccu_upload(stream, m->whole, m->bytes, m->whole.len));
+}
+
+static float element_of(const matrix *m, size_t value) {
+  return (float)ccu_get_float(m->view.dtype, m->bytes, (int64_t)place_of(m, value));
+}
+
+static matrix make_matrix(const trial *t, ccu_dtype dtype, size_t rows, size_t columns, layout l,
+                          bool is_input) {
+  const size_t stride = (l.transposed ? rows : columns) + l.padding, size = size_of(dtype),
                batch_stride = (l.transposed ? columns : rows) * stride + l.offset;
   matrix m = {.first = GUARD + l.offset, .count = t->batch && !l.is_shared ? t->batch : 1};
   const size_t count = m.first + m.count * batch_stride + GUARD;
-  assert_ok(ccu_alloc_uninit(stream, &m.whole, count));
-  m.view = ccu_view_matrix(ccu_subslice(m.whole, m.first, count - m.first).view,
-                           t->is_f16 ? CCU_DTYPE_F16 : CCU_DTYPE_BF16, rows, columns, stride,
+  assert_ok(ccu_alloc_uninit(stream, &m.whole, count * size));
+  const ccu_view data = {(char *)m.whole.view.address + m.first * size, count - m.first,
+                         m.whole.view.buffer};
+  m.view = ccu_view_matrix(data, dtype, rows, columns, stride,
                            l.transposed ? CCU_COLUMN_MAJOR : CCU_ROW_MAJOR);
   if (t->batch && !l.is_shared) m.view = ccu_batched(m.view, t->batch, batch_stride);
-  m.bits = malloc(count * sizeof *m.bits);
+  m.bytes = memset(malloc(m.whole.len), POISON, m.whole.len);
   m.values = calloc(count_values(&m) + 1, sizeof *m.values);
-  memset(m.bits, 0xff, count * sizeof *m.bits);
   for (size_t i = 0; is_input && i < count_values(&m); i++) {
-    const uint16_t bits =
-        narrow(t->exact ? (double)random_below(15) - 7 : random_float(), t->is_f16);
-    m.bits[place_of(&m, i)] = bits;
-    m.values[i] = widen(bits, t->is_f16);
+    ccu_set_float(dtype, m.bytes, (int64_t)place_of(&m, i),
+                  t->exact ? (double)random_below(15) - 7 : random_float());
+    m.values[i] = element_of(&m, i);
   }
-  assert_ok(ccu_upload(stream, m.whole, m.bits, count));
+  upload_matrix(&m);
   return m;
 }
 
 static void free_matrix(matrix *m) {
-  free(m->bits);
+  free(m->bytes);
   free(m->values);
   assert_ok(ccu_free(&m->whole));
 }
 
+/* Makes a's values those that ccu_rms_norm gives. */
+static void normalize(const trial *t, product *p) {
+  p->norm = make_matrix(t, p->a.view.dtype, 1, t->k, (layout){.is_shared = true}, true);
+  matrix normed = make_matrix(t, p->a.view.dtype, t->m, t->k, (layout){.is_shared = true}, false);
+  assert_ok(ccu_rms_norm(stream, normed.view, p->a.view, ccu_matrix_row(p->norm.view, 0), EPSILON));
+  assert_ok(ccu_download(stream, normed.bytes, normed.whole, normed.whole.len));
+  for (size_t i = 0; i < count_values(&normed); i++) p->a.values[i] = element_of(&normed, i);
+  free_matrix(&normed);
+}
+
 static product make_product(const trial *t) {
+  const ccu_dtype narrow = type_of(t, false), result = type_of(t, t->wide_c);
   layout bias = t->bias;
   bias.is_shared = true;
-  product p = {make_matrix(t, t->m, t->n, t->c, false)};
-  p.a = make_matrix(t, t->m, t->k, t->a, true);
-  p.b = make_matrix(t, t->k, t->n, t->b, true);
-  p.bias = make_matrix(t, 1, t->n, bias, t->has_bias);
+  product p = {make_matrix(t, result, t->m, t->n, t->c, t->residual_kind == RESIDUAL_IN_C)};
+  p.a = make_matrix(t, narrow, t->m, t->k, t->a, true);
+  p.b = make_matrix(t, narrow, t->k, t->n << t->gated, t->b, true);
+  p.bias = make_matrix(t, type_of(t, t->wide_bias), 1, t->n << t->gated, bias, t->has_bias);
+  if (t->residual_kind == OWN_RESIDUAL)
+    p.residual = make_matrix(t, result, t->m, t->n, t->residual, true);
+  if (t->normed) normalize(t, &p);
   return p;
 }
 
 static void free_product(product *p) {
   free_matrix(&p->c), free_matrix(&p->a), free_matrix(&p->b), free_matrix(&p->bias);
+  free_matrix(&p->residual), free_matrix(&p->norm);
 }
 
 static ccu_vector bias_of(const trial *t, const product *p) {
   return t->has_bias ? ccu_matrix_row(p->bias.view, 0) : CCU_NO_VECTOR;
 }
 
-static bool is_right(const trial *t, const product *p, size_t value, float actual) {
-  const ccu_matrix *c = &p->c.view;
-  const size_t line = value / c->cols, index = line / c->rows, row = line % c->rows,
-               column = value % c->cols;
+typedef struct estimate {
+  double value, tolerance;
+} estimate;
+
+/* A norm that is fused with the product rounds elsewhere than ccu_rms_norm. */
+static estimate biased_sum(const trial *t, const product *p, size_t index, size_t row,
+                           size_t column) {
+  const size_t width = p->b.view.cols;
   const float *a = p->a.values + (index % p->a.count * t->m + row) * t->k,
-              *b = p->b.values + index % p->b.count * t->k * t->n + column;
+              *b = p->b.values + index % p->b.count * t->k * width + column;
   double sum = p->bias.values[column], magnitude = fabs(sum);
   for (size_t k = 0; k < t->k; k++) {
-    const double term = (double)a[k] * b[k * t->n];
+    const double term = (t->scale != 0 ? t->scale : 1.0) * a[k] * b[k * width];
     sum += term, magnitude += fabs(term);
   }
-  const double rounding = t->is_f16 ? 0x1p-11 : 0x1p-8;
-  double tolerance = 0x1p-20 * magnitude + 0x1p-24;
-  if (t->activation == CCU_MATMUL_RELU) sum = fmax(sum, 0);
-  if (t->activation == CCU_MATMUL_GELU) {
-    tolerance += 0x1p-12 * fabs(sum); /* the GPU's tanh */
-    sum *= (1 + tanh(sqrt(2 / M_PI) * (sum + 0.044715 * sum * sum * sum))) / 2;
-  } else if (t->exact) {
-    return actual == widen(narrow(sum, t->is_f16), t->is_f16);
+  return (estimate){sum, (t->normed ? 0x1p-7 : 0x1p-20) * magnitude + 0x1p-24};
+}
+
+static estimate activated(ccu_matmul_activation activation, estimate x) {
+  const double v = x.value;
+  if (activation == CCU_MATMUL_RELU) return (estimate){fmax(v, 0), x.tolerance};
+  if (activation == CCU_MATMUL_SILU)
+    return (estimate){v / (1 + exp(-v)), 1.2 * x.tolerance + 0x1p-20 * fabs(v)};
+  if (activation == CCU_MATMUL_GELU) /* the GPU's tanh is approximate */
+    return (estimate){v / 2 * (1 + tanh(sqrt(2 / M_PI) * (v + 0.044715 * v * v * v))),
+                      1.2 * x.tolerance + 0x1p-12 * fabs(v)};
+  return x;
+}
+
+static bool is_right(const trial *t, const product *p, size_t value, float actual) {
+  const size_t index = value / t->n / t->m, row = value / t->n % t->m, column = value % t->n;
+  estimate x = activated(t->activation, biased_sum(t, p, index, row, column));
+  if (t->gated) {
+    const estimate by = biased_sum(t, p, index, row, t->n + column);
+    x = (estimate){x.value * by.value,
+                   x.tolerance * (fabs(by.value) + by.tolerance) + by.tolerance * fabs(x.value)};
   }
-  return fabs(actual - sum) <= tolerance + fabs(sum) * rounding;
+  const matrix *residual = t->residual_kind == OWN_RESIDUAL ? &p->residual : &p->c;
+  x.value += residual->values[value % count_values(residual)];
+  const float nearest = rounded(p->c.view.dtype, x.value);
+  if (t->exact && t->activation <= CCU_MATMUL_RELU && !t->gated && !t->normed)
+    return actual == nearest;
+  const double rounding = t->wide_c ? 0x1p-22 : t->is_f16 ? 0x1p-11 : 0x1p-8;
+  return actual == nearest || fabs(actual - x.value) <= x.tolerance + fabs(x.value) * rounding;
 }
 
 /* Leaves c all NaN again. */
 static void check_result(const trial *t, const product *p) {
   const matrix *c = &p->c;
-  assert_ok(ccu_download(stream, c->bits, c->whole, c->whole.len));
+  const size_t size = size_of(c->view.dtype);
+  assert_ok(ccu_download(stream, c->bytes, c->whole, c->whole.len));
   for (size_t i = 0; i < count_values(c); i++) {
-    const float actual = widen(c->bits[place_of(c, i)], t->is_f16);
-    c->bits[place_of(c, i)] = POISON;
+    const float actual = element_of(c, i);
+    memset(c->bytes + place_of(c, i) * size, POISON, size);
     if (!is_right(t, p, i, actual))
       fail_msg("%zu x %zu x %zu, batch %zu, f16 %d, transposed %d%d%d, bias %d, activation %d, "
-               "call %d, route %d, tile_n %u: element %zu is %g",
+               "gated %d, f32 %d, residual %d, call %d, route %d, tile_n %u: element %zu is %g",
                t->m, t->n, t->k, t->batch, t->is_f16, t->c.transposed, t->a.transposed,
-               t->b.transposed, t->has_bias, (int)t->activation, (int)t->call, (int)t->kernel.route,
-               t->kernel.tile_n, i, actual);
+               t->b.transposed, t->has_bias, (int)t->activation, t->gated, t->wide_c,
+               (int)t->residual_kind, (int)t->call, (int)t->kernel.route, t->kernel.tile_n, i,
+               actual);
   }
-  for (size_t i = 0; i < c->whole.len; i++) assert_int_equal(c->bits[i], POISON);
-  assert_ok(ccu_upload(stream, c->whole, c->bits, c->whole.len));
+  for (size_t i = 0; i < c->whole.len; i++)
+    if (c->bytes[i] != POISON) fail_msg("byte %zu, which is not in c, was written", i);
+  upload_matrix(c);
 }
 
-static void replay(ccu_graph graph, const matrix *a) {
+static void replay(ccu_graph graph, const product *p) {
   assert_ok(ccu_graph_end(graph));
-  assert_ok(ccu_zero(stream, a->whole));
+  assert_ok(ccu_zero(stream, p->a.whole));
   assert_ok(ccu_graph_launch(stream, graph));
-  assert_ok(ccu_upload(stream, a->whole, a->bits, a->whole.len));
+  upload_matrix(&p->a), upload_matrix(&p->c);
   assert_ok(ccu_graph_launch(stream, graph));
   assert_ok(ccu_graph_destroy(&graph));
 }
 
 static void multiply(const trial *t, const product *p, ccu_matmul plan) {
   const ccu_matrix c = p->c.view, a = p->a.view, b = p->b.view;
+  const ccu_gemm_desc desc = {t->activation,
+                              t->scale,
+                              t->residual_kind == RESIDUAL_IN_C ? c : p->residual.view,
+                              t->gated,
+                              t->normed ? ccu_matrix_row(p->norm.view, 0) : CCU_NO_VECTOR,
+                              EPSILON};
   ccu_graph graph = {0};
   if (t->replayed) assert_ok(ccu_graph_begin(stream, &graph, NULL));
   if (t->call == BY_PLAN) assert_ok(ccu_matmul_run(stream, plan, c, 1, a, b, 0, bias_of(t, p)));
   else if (t->call == BY_BLAS) assert_ok(ccu_blas_gemm(stream, c, 1, a, b, 0));
-  else assert_ok(ccu_gemm(stream, c, a, b, bias_of(t, p), &(ccu_gemm_desc){t->activation}));
-  if (t->replayed) replay(graph, &p->a);
+  else assert_ok(ccu_gemm(stream, c, a, b, bias_of(t, p), &desc));
+  if (t->replayed) replay(graph, p);
 }
 
 static ccu_matmul make_plan(const trial *t, const product *p, size_t workspace_bytes,
@@ -240,6 +306,16 @@ static size_t random_size(size_t most) {
   return random_below(3) ? size : (size + 7) / 8 * 8;
 }
 
+static void add_random_epilogue(trial *t) {
+  t->activation = (ccu_matmul_activation)random_below(4);
+  t->scale = random_below(2) ? 0 : -0.25f;
+  t->gated = !random_below(3), t->wide_c = !random_below(3);
+  t->wide_bias = t->wide_c && random_below(2);
+  t->residual_kind = random_below(3);
+  t->residual = random_layout(t->m, t->n);
+  t->normed = !t->batch && !random_below(4);
+}
+
 static trial random_trial(ccu_ops_route route, size_t most) {
   trial t = {.kernel = {route}};
   t.batch = random_below(4) ? 0 : 1 + random_below(3);
@@ -248,6 +324,7 @@ static trial random_trial(ccu_ops_route route, size_t most) {
   t.call = random_below(4) ? BY_GEMM : BY_BLAS;
   t.has_bias = t.call == BY_GEMM && random_below(2);
   if (t.call == BY_GEMM) t.activation = (ccu_matmul_activation)random_below(3);
+  if (t.call == BY_GEMM && random_below(2)) add_random_epilogue(&t);
   t.c = random_layout(t.m, t.n), t.a = random_layout(t.m, t.k), t.b = random_layout(t.k, t.n);
   t.bias = random_layout(1, t.n);
   if (random_below(2)) t.c.transposed = t.bias.transposed = false;
@@ -256,6 +333,7 @@ static trial random_trial(ccu_ops_route route, size_t most) {
   /* The libraries have other kernels for lines that start and end at multiples of 16 bytes. */
   t.n = (t.n + 7) / 8 * 8, t.k = (t.k + 7) / 8 * 8;
   if (t.c.transposed || t.a.transposed) t.m = (t.m + 7) / 8 * 8;
+  t.residual = (layout){t.c.transposed};
   t.c.padding = t.a.padding = t.b.padding = t.c.offset = t.a.offset = t.b.offset = 0;
   return t;
 }
@@ -360,11 +438,13 @@ TEST(a_chain_of_products_runs_in_order) {
   const size_t m = on_gpu() && !under_sanitizer() ? 16384 : 8;
   const trial t = {.exact = true};
   const layout dense = {0};
-  matrix x[2] = {make_matrix(&t, m, N, dense, true), make_matrix(&t, m, N, dense, false)};
-  matrix shift = make_matrix(&t, N, N, dense, false);
+  matrix x[2] = {make_matrix(&t, CCU_DTYPE_BF16, m, N, dense, true),
+                 make_matrix(&t, CCU_DTYPE_BF16, m, N, dense, false)};
+  matrix shift = make_matrix(&t, CCU_DTYPE_BF16, N, N, dense, false);
   for (size_t i = 0; i < (size_t)N * N; i++)
-    shift.bits[GUARD + i] = narrow((i / N + 1) % N == i % N, false);
-  assert_ok(ccu_upload(stream, shift.whole, shift.bits, shift.whole.len));
+    ccu_set_float(CCU_DTYPE_BF16, shift.bytes, (int64_t)place_of(&shift, i),
+                  (i / N + 1) % N == i % N);
+  upload_matrix(&shift);
   const bool mixes = has_library(CCU_LIBRARY_CUBLAS, CCU_LIBRARY_OPENBLAS);
   for (int i = 0; i < LINKS; i++) {
     ccu_ops_force(mixes && i % 5 == 4 ? (ccu_ops_choice){CCU_ROUTE_LIBRARY} : tuned);
@@ -372,9 +452,9 @@ TEST(a_chain_of_products_runs_in_order) {
         ccu_gemm(stream, x[(i + 1) % 2].view, x[i % 2].view, shift.view, CCU_NO_VECTOR, NULL));
   }
   ccu_ops_force((ccu_ops_choice){0});
-  assert_ok(ccu_download(stream, x[0].bits, x[0].whole, x[0].whole.len));
+  assert_ok(ccu_download(stream, x[0].bytes, x[0].whole, x[0].whole.len));
   for (size_t i = 0; i < m * N; i++)
-    assert_true(widen(x[0].bits[GUARD + i / N * N + (i + LINKS) % N], false) == x[0].values[i]);
+    assert_true(element_of(&x[0], i / N * N + (i + LINKS) % N) == x[0].values[i]);
   free_matrix(&x[0]), free_matrix(&x[1]), free_matrix(&shift);
 }
 
@@ -389,13 +469,14 @@ TEST(the_calls_give_the_same_bits_as_each_other_in_every_run) {
   for (size_t i = 0; i < COUNT(sizes) - !on_gpu(); i++) {
     trial t = {sizes[i][0], sizes[i][1], sizes[i][2], .is_f16 = true};
     product p = make_product(&t);
-    uint16_t *again = malloc(p.c.whole.len * sizeof *again);
+    uint8_t *again = malloc(p.c.whole.len);
     for (int run = 0; run < 4; run++) {
       t.call = run % 2 ? BY_BLAS : BY_GEMM;
       multiply(&t, &p, (ccu_matmul){0});
-      assert_ok(ccu_download(stream, run ? again : p.c.bits, p.c.whole, p.c.whole.len));
-      if (run) assert_true(memcmp(again, p.c.bits, p.c.whole.len * sizeof *again) == 0);
-      assert_ok(ccu_zero(stream, ccu_subslice(p.c.whole, GUARD, t.m * t.n)));
+      assert_ok(ccu_download(stream, run ? again : p.c.bytes, p.c.whole, p.c.whole.len));
+      if (run) assert_true(memcmp(again, p.c.bytes, p.c.whole.len) == 0);
+      assert_ok(ccu_zero(
+          stream, ccu_subslice(p.c.whole, GUARD * sizeof(ccu_f16), t.m * t.n * sizeof(ccu_f16))));
     }
     free(again);
     free_product(&p);
@@ -509,19 +590,19 @@ TEST(activations_take_huge_sums_and_keep_nan) {
 TEST(the_output_may_lie_between_the_rows_of_an_input) {
   enum { N = 16, WIDTH = 3 * N };
   for (ccu_ops_route route = CCU_ROUTE_FASTEST; route <= CCU_ROUTE_PORTABLE; route++) {
-    matrix all = make_matrix(&(trial){.exact = true, .is_f16 = true}, N, WIDTH, (layout){0}, true);
+    matrix all = make_matrix(&(trial){.exact = true}, CCU_DTYPE_F16, N, WIDTH, (layout){0}, true);
     ccu_ops_force((ccu_ops_choice){route});
     assert_ok(ccu_gemm(stream, ccu_submatrix(all.view, 0, N, N, N),
                        ccu_submatrix(all.view, 0, 0, N, N),
                        ccu_submatrix(all.view, 0, WIDTH - N, N, N), CCU_NO_VECTOR, NULL));
     ccu_ops_force((ccu_ops_choice){0});
-    assert_ok(ccu_download(stream, all.bits, all.whole, all.whole.len));
+    assert_ok(ccu_download(stream, all.bytes, all.whole, all.whole.len));
     for (size_t i = 0; i < count_values(&all); i++) {
       const bool in_c = i % WIDTH / N == 1;
       float expected = in_c ? 0 : all.values[i];
       for (size_t k = 0; in_c && k < N; k++)
         expected += all.values[i / WIDTH * WIDTH + k] * all.values[k * WIDTH + i % WIDTH + N];
-      assert_true(widen(all.bits[GUARD + i], true) == expected);
+      assert_true(element_of(&all, i) == expected);
     }
     free_matrix(&all);
   }
@@ -529,6 +610,10 @@ TEST(the_output_may_lie_between_the_rows_of_an_input) {
 
 #define assert_bad_gemm(c, a, b, bias, status, ...) \
   assert_refused(ccu_gemm(stream, c, a, b, bias, NULL), status, "ccu_gemm: ", __VA_ARGS__)
+
+#define assert_bad_desc(c, a, b, message, ...)                                            \
+  assert_refused(ccu_gemm(stream, c, a, b, CCU_NO_VECTOR, &(ccu_gemm_desc){__VA_ARGS__}), \
+                 CCU_ERROR_ARGUMENT, message)
 
 static void refuse_bad_arguments(void) {
   ccu_slice_bf16 x[3];
@@ -541,8 +626,8 @@ static void refuse_bad_arguments(void) {
                   "b is 8 x 8", "needs 71 elements, but its slice has 64");
   assert_bad_gemm(c, ccu_row_major(x[1], 8, 7), b, none, bad, "a is 8 x 7 and b is 8 x 8");
   assert_bad_gemm(CCU_NO_MATRIX, a, b, none, bad, "c is a zero view");
-  assert_bad_gemm(ccu_view_matrix(c.data, CCU_DTYPE_F32, 4, 4, 0, CCU_ROW_MAJOR), a, b, none, bad,
-                  "c holds f32, but must hold f16 or bf16");
+  assert_bad_gemm(ccu_view_matrix(c.data, CCU_DTYPE_F64, 4, 4, 0, CCU_ROW_MAJOR), a, b, none, bad,
+                  "c holds f64, but must hold f32 or f16 or bf16");
   assert_bad_gemm(c, ccu_view_matrix(a.data, CCU_DTYPE_F16, 8, 8, 0, CCU_ROW_MAJOR), b, none, bad,
                   "a holds f16, but must hold bf16");
   assert_bad_gemm(c, a, b, ccu_view_strided(a.data, CCU_DTYPE_F16, 8, 1), bad, "bias holds f16");
@@ -551,8 +636,13 @@ static void refuse_bad_arguments(void) {
   assert_bad_gemm(c, a, b, ccu_matrix_row(c, 3), bad, "c and bias overlap");
   assert_bad_gemm(c, ccu_row_major(x[1], 8, CCU_MAX_GEMM_SIZE + 1), b, none, bad,
                   "k is 1073741825; the limit is 1073741824");
-  assert_refused(ccu_gemm(stream, c, a, b, none, &(ccu_gemm_desc){(ccu_matmul_activation)3}), bad,
-                 "activation is 3");
+  assert_refused(ccu_gemm(stream, c, a, b, none, &(ccu_gemm_desc){(ccu_matmul_activation)4}), bad,
+                 "activation is 4");
+  assert_bad_desc(c, a, b, "a k x 2n b", .gated = true);
+  assert_bad_desc(c, a, b, "residual is 8 x 7", .residual = ccu_row_major(x[1], 8, 7));
+  assert_bad_desc(c, a, b, "c and residual overlap", .residual = ccu_transposed(c));
+  assert_bad_desc(c, a, b, "norm_weight has 7 elements", .norm_weight = ccu_strided(x[1], 7, 1));
+  assert_bad_desc(c, a, b, "norm_epsilon is -1", .norm_epsilon = -1);
   assert_ok(ccu_free(&x[2]));
   assert_bad_gemm(c, a, b, none, CCU_ERROR_HANDLE, "b ");
 }

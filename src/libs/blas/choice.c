@@ -17,6 +17,11 @@ static bool all_lines_start_at(const ccu_product *product, size_t bytes) {
          lines_start_at(product->b, bytes);
 }
 
+bool ccu_libraries_have_epilogue(const ccu_product *product) {
+  return !product->residual && !product->gated && product->activation != CCU_MATMUL_SILU &&
+         (!product->bias || product->bias->dtype == product->c->dtype);
+}
+
 /* cuBLASLt may round the sums to 16 bits before the epilogue in a batch, and where lines do not
  * start and end at multiples of 16 bytes. */
 bool ccu_library_fuses(const ccu_product *product) {

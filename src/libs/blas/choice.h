@@ -10,6 +10,9 @@
 bool ccu_prefers_kernels(const ccu_product *product, const ccu_destination *device,
                          const ccu_engine *library);
 
+/* Whether the epilogue is of a kind that the libraries' products have. */
+bool ccu_libraries_have_epilogue(const ccu_product *product);
+
 /* Whether cuBLASLt takes the epilogue of a product in 16 bits, and applies it to sums in f32. */
 bool ccu_library_fuses(const ccu_product *product);
 

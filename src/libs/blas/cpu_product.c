@@ -1,6 +1,6 @@
 /* Products on the CPU, with their batches and epilogues. Narrow types go through copies in f32. */
 #include "libs/blas/matmul.h"
-#include "ops/cpu/lanes.h"
+#include "ops/gemm/cpu_epilogue.h"
 
 #include <stdlib.h>
 
@@ -23,14 +23,6 @@ static line column_of(const ccu_dense *matrix, size_t col, int64_t length) {
                 (size_t)length, 1};
 }
 
-/* With u as tanh's argument, x / 2 (1 + tanh u) is x / (1 + e^-2u). */
-LANES_FUNCTION void apply_gelu(floats *x) {
-  const floats twice = *x * (1 + 0.044715f * *x * *x) * 1.5957691216f /* 2 sqrt(2 / pi) */;
-  floats small = (floats)CHOOSE(twice < 0, twice, -twice);
-  exponentiate(&small);
-  *x *= (floats)CHOOSE(twice < 0, small, SPLAT(1.f)) / (1 + small);
-}
-
 LANES_FUNCTION void pass_lanes(const pass *pass, size_t col) {
   const ccu_dense *bias = pass->bias;
   const line to = column_of(&pass->to, col, pass->length),
@@ -44,8 +36,7 @@ LANES_FUNCTION void pass_lanes(const pass *pass, size_t col) {
       load_lanes(&added, &(line){bias->data, bias->dtype, to.len, (size_t)bias->ld}, first, 0);
       x += added;
     }
-    if (pass->activation == CCU_MATMUL_RELU) x = (floats)CHOOSE(x < 0, SPLAT(0.f), x);
-    if (pass->activation == CCU_MATMUL_GELU) apply_gelu(&x);
+    activate_lanes(&x, pass->activation);
     store_lanes(&to, first, &x);
   }
 }

@@ -9,8 +9,14 @@ static unsigned input_types(ccu_dtype output, bool takes_fp8) {
          (takes_fp8 ? CCU_FP8_TYPES : 0);
 }
 
-static bool batch_fits(const ccu_matrix *input, const ccu_matrix *c) {
-  return !input->is_batch || input->batch == ccu_batch_count(c);
+static ccu_status check_shapes(const ccu_operands *operands, const ccu_product *product) {
+  const ccu_matrix *c = product->c, *a = product->a, *b = product->b;
+  CCU_TRY(ccu_require(
+      operands, a->cols == b->rows && c->rows == a->rows && ccu_sum_columns(product) == b->cols,
+      product->gated ? "with a gate, an m x n c needs an m x k a and a k x 2n b"
+                     : "an m x n c needs an m x k a and a k x n b"));
+  return ccu_require(operands, ccu_batch_fits(a, c) && ccu_batch_fits(b, c),
+                     "an input that is a batch needs a matrix for each of c");
 }
 
 ccu_status ccu_add_product(ccu_operands *operands, const ccu_matrix *c, const ccu_matrix *a,
@@ -21,10 +27,7 @@ ccu_status ccu_add_product(ccu_operands *operands, const ccu_matrix *c, const cc
   if (a->dtype == CCU_DTYPE_E4M3) ccu_operands_retype(operands, CCU_FP8_TYPES);
   if (a->dtype == CCU_DTYPE_E5M2) ccu_operands_retype(operands, CCU_TYPE(E4M3));
   CCU_TRY(ccu_add_matrix(operands, "b", b, CCU_ACCESS_READ));
-  CCU_TRY(ccu_require(operands, a->cols == b->rows && c->rows == a->rows && c->cols == b->cols,
-                      "an m x n c needs an m x k a and a k x n b"));
-  return ccu_require(operands, batch_fits(a, c) && batch_fits(b, c),
-                     "an input that is a batch needs a matrix for each of c");
+  return check_shapes(operands, &(ccu_product){c, a, b});
 }
 
 /* A row-major c = a b is a column-major c' = b' a'. */
@@ -45,17 +48,6 @@ void ccu_describe_product(ccu_blas_args *args, const ccu_matrix *c, double alpha
   args->b = ccu_dense_matrix(flip ? a : b, flip);
 }
 
-ccu_status ccu_check_bias(const ccu_operands *operands, const ccu_matrix *c,
-                          const ccu_vector *bias) {
-  return ccu_require(operands, bias->len == c->cols, "bias needs an element for each column of c");
-}
-
-ccu_status ccu_check_matmul_activation(ccu_matmul_activation activation) {
-  if ((unsigned)activation <= CCU_MATMUL_GELU) return CCU_OK;
-  return ccu_fail(CCU_ERROR_ARGUMENT, "activation is %d, which is no ccu_matmul_activation",
-                  (int)activation);
-}
-
 static bool has_epilogue(const ccu_product *product) {
   return product->bias || product->activation;
 }
@@ -73,37 +65,50 @@ static ccu_status submit_to_library(ccu_stream stream, const ccu_operands *opera
   return ccu_blas_submit(stream, operands, &args.product, ccu_product_is_empty(&args.product));
 }
 
-/* The library gives sums in f32, and a kernel applies the epilogue. */
-static ccu_status multiply_then_finish(ccu_sequence *sequence, const ccu_product *product) {
-  const ccu_matrix *c = product->c;
-  const size_t batch = ccu_batch_count(c), each = c->rows * c->cols;
-  ccu_vector memory;
-  CCU_TRY(ccu_temporary_vector(sequence, CCU_DTYPE_F32, batch * each, &memory));
-  const ccu_matrix sums =
-      ccu_view_matrix(memory.data, CCU_DTYPE_F32, c->rows, c->cols, 0, c->order);
-  CCU_TRY(ccu_blas_gemm(sequence->stream, ccu_batched(sums, batch, each), 1, *product->a,
-                        *product->b, 0));
-  return ccu_finish_gemm(sequence->stream, product, (ccu_slice_f32){memory.data});
+/* The library gives sums in f32, and a second step applies the epilogue. */
+static ccu_status multiply_then_finish(ccu_sequence *sequence, const ccu_product *product,
+                                       const ccu_destination *device) {
+  ccu_matrix sums;
+  CCU_TRY(ccu_temporary_sums(sequence, product, &sums));
+  CCU_TRY(ccu_blas_gemm(sequence->stream, sums, 1, *product->a, *product->b, 0));
+  return ccu_finish_product(sequence->stream, product, &sums, device);
+}
+
+static ccu_status normalize_then_multiply(ccu_sequence *sequence, ccu_product product) {
+  ccu_matrix normed;
+  CCU_TRY(ccu_normalize_first(sequence, &product, &normed));
+  return ccu_gemm(sequence->stream, *product.c, normed, *product.b,
+                  product.bias ? *product.bias : CCU_NO_VECTOR,
+                  &(ccu_gemm_desc){product.activation, product.scale,
+                                   product.residual ? *product.residual : CCU_NO_MATRIX,
+                                   product.gated});
 }
 
 static ccu_status multiply(ccu_stream stream, const ccu_operands *operands,
                            const ccu_product *product) {
   ccu_destination device;
   CCU_TRY(ccu_find_destination(stream, &device));
+  const bool is_empty = !operands->uses[0].use.view.len;
+  ccu_sequence sequence;
+  if (is_empty) return ccu_sequence_begin(&sequence, stream, operands, false);
+  if (product->norm_weight) {
+    CCU_TRY(ccu_sequence_begin(&sequence, stream, operands, false));
+    return ccu_sequence_end(&sequence, normalize_then_multiply(&sequence, *product));
+  }
   const ccu_engine *library = !device.is_gpu      ? &ccu_blas_cpu
                               : needs_lt(product) ? &ccu_matmul_cuda
                                                   : &ccu_blas_cuda;
   const ccu_ops_choice forced = ccu_ops_forced();
   if (ccu_prefers_kernels(product, &device, library))
     return ccu_run_gemm_kernel(stream, operands, product, &device, forced);
-  /* The CPU fuses every epilogue, but under test it takes a GPU's steps. */
-  const bool is_empty = !operands->uses[0].use.view.len;
-  if ((!device.is_gpu && !forced.route) || is_empty || ccu_library_fuses(product))
-    return submit_to_library(stream, operands, product, 1, 0);
-  ccu_sequence sequence;
+  /* The CPU takes any layout, but under test it takes a GPU's steps. */
+  if (ccu_libraries_have_epilogue(product) &&
+      ((!device.is_gpu && !forced.route) || ccu_library_fuses(product)))
+    return submit_to_library(stream, operands, product, ccu_is_scaled(product) ? product->scale : 1,
+                             0);
   CCU_TRY(ccu_require_tuned(&device));
   CCU_TRY(ccu_sequence_begin(&sequence, stream, operands, false));
-  return ccu_sequence_end(&sequence, multiply_then_finish(&sequence, product));
+  return ccu_sequence_end(&sequence, multiply_then_finish(&sequence, product, &device));
 }
 
 ccu_status ccu_blas_gemm(ccu_stream stream, ccu_matrix c, double alpha, ccu_matrix a, ccu_matrix b,
@@ -118,26 +123,13 @@ ccu_status ccu_blas_gemm(ccu_stream stream, ccu_matrix c, double alpha, ccu_matr
   return submit_to_library(stream, &operands, &product, alpha, beta);
 }
 
-static ccu_status check_size(const char *name, size_t size) {
-  if (size <= CCU_MAX_GEMM_SIZE) return CCU_OK;
-  return ccu_fail(CCU_ERROR_ARGUMENT, "%s is %zu; the limit is %d", name, size, CCU_MAX_GEMM_SIZE);
-}
-
 ccu_status ccu_gemm(ccu_stream stream, ccu_matrix c, ccu_matrix a, ccu_matrix b, ccu_vector bias,
                     const ccu_gemm_desc *desc) {
-  const ccu_product product = {&c, &a, &b, bias.dtype ? &bias : NULL,
-                               desc ? desc->activation : CCU_MATMUL_IDENTITY};
+  const ccu_product product = ccu_product_of(&c, &a, &b, &bias, desc);
   ccu_operands operands;
-  CCU_TRY(ccu_operands_begin(&operands, __func__, CCU_HALF_TYPES));
-  operands.takes_batches = true;
-  CCU_TRY(ccu_check_matmul_activation(product.activation));
-  CCU_TRY(check_size("m", c.rows));
-  CCU_TRY(check_size("n", c.cols));
-  CCU_TRY(check_size("k", a.cols));
-  CCU_TRY(ccu_add_product(&operands, &c, &a, &b, false));
-  if (product.bias) {
-    CCU_TRY(ccu_add_vector(&operands, "bias", &bias, CCU_ACCESS_READ));
-    CCU_TRY(ccu_check_bias(&operands, &c, &bias));
-  }
+  CCU_TRY(ccu_begin_product(&operands, __func__, &product));
+  CCU_TRY(ccu_add_matrix(&operands, "b", &b, CCU_ACCESS_READ));
+  CCU_TRY(check_shapes(&operands, &product));
+  CCU_TRY(ccu_add_epilogue(&operands, &product));
   return multiply(stream, &operands, &product);
 }

@@ -24,7 +24,8 @@ static ccu_status add_bias(ccu_operands *operands, const ccu_matrix *c, const cc
   ccu_operands_retype(operands,
                       is_fp8(a) && c->dtype == CCU_DTYPE_F32 ? CCU_TYPE(BF16) : 1u << c->dtype);
   CCU_TRY(ccu_add_dense_vector(operands, "bias", bias, CCU_ACCESS_READ));
-  CCU_TRY(ccu_check_bias(operands, c, bias));
+  CCU_TRY(
+      ccu_require(operands, bias->len == c->cols, "bias needs an element for each column of c"));
   if (ccu_is_row_major(c)) return CCU_OK;
   return ccu_fail(CCU_ERROR_ARGUMENT, "a bias needs a row-major c; for one along the rows of a "
                                       "column-major c, plan the transposed product");
@@ -55,7 +56,7 @@ static ccu_status check_fp8(const ccu_operands *operands, const ccu_product *pro
 static ccu_status check_plannable(const ccu_operands *operands, const ccu_product *product,
                                   const ccu_matmul_desc *desc) {
   const ccu_matrix *a = product->a;
-  CCU_TRY(ccu_check_matmul_activation(desc->activation));
+  CCU_TRY(ccu_check_activation_up_to(desc->activation, CCU_MATMUL_GELU));
   if (desc->tf32 && a->dtype != CCU_DTYPE_F32)
     return ccu_fail(CCU_ERROR_ARGUMENT, "tf32 is for f32, but a holds %s",
                     ccu_dtype_name(a->dtype));

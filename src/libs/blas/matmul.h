@@ -64,11 +64,6 @@ static inline ccu_status ccu_matmul_submit(ccu_stream stream, const ccu_operands
                                              args->is_planning});
 }
 
-/* gemm.c */
-CCU_MUST_CHECK ccu_status ccu_check_bias(const ccu_operands *operands, const ccu_matrix *c,
-                                         const ccu_vector *bias);
-CCU_MUST_CHECK ccu_status ccu_check_matmul_activation(ccu_matmul_activation activation);
-
 /* matmul_cuda.c */
 
 /* Whether cuBLAS could choose an algorithm that leaves terms out of the sums along a's rows. */

@@ -10,7 +10,6 @@
 
 enum {
   MAX_GRID_Y = 65535,
-  MAX_THREADS = 1 << 30,
   PIECE = CCU_GEMM_PIECE,
   CACHE_LINE = 64 /* elements */
 };
@@ -177,28 +176,12 @@ ccu_status ccu_run_gemm_kernel(ccu_stream stream, const ccu_operands *operands,
   return ccu_sequence_end(&sequence, run_batch(&sequence, product, device, choice));
 }
 
-ccu_status ccu_finish_gemm(ccu_stream stream, const ccu_product *product, ccu_slice_f32 sums) {
-  const ccu_matrix *c = product->c, bias = bias_as_row(product);
-  const size_t bias_stride = product->bias ? product->bias->stride : 0;
-  const ccu_gemm_epilogue epilogue = {.length = ccu_line_length(c),
-                                      .lines = ccu_line_count(c),
-                                      .c_stride = c->stride,
-                                      .c_batch_stride = c->batch_stride,
-                                      .bias_per_place = ccu_is_row_major(c) ? bias_stride : 0,
-                                      .bias_per_line = ccu_is_row_major(c) ? 0 : bias_stride,
-                                      .is_f16 = c->dtype == CCU_DTYPE_F16,
-                                      .gelu = product->activation == CCU_MATMUL_GELU,
-                                      .relu = product->activation == CCU_MATMUL_RELU};
-  return ccu_ops_gemm_finish_launch(stream, ccu_launch_for(ccu_smaller(sums.len, MAX_THREADS)),
-                                    slice_of(c, 0, ccu_batch_count(c)), sums, slice_of(&bias, 0, 1),
-                                    sums.len, epilogue);
-}
-
 bool ccu_gemm_kernels_take(const ccu_product *product, const ccu_destination *device) {
   const ccu_matrix *c = product->c, *a = product->a;
   return device->sm >= CCU_FIRST_TUNED_SM && CCU_HALF_TYPES >> c->dtype & 1 &&
-         a->dtype == c->dtype && c->rows <= CCU_MAX_GEMM_SIZE && c->cols <= CCU_MAX_GEMM_SIZE &&
-         a->cols <= CCU_MAX_GEMM_SIZE;
+         a->dtype == c->dtype && !ccu_is_scaled(product) && !product->residual && !product->gated &&
+         product->activation != CCU_MATMUL_SILU && c->rows <= CCU_MAX_GEMM_SIZE &&
+         c->cols <= CCU_MAX_GEMM_SIZE && a->cols <= CCU_MAX_GEMM_SIZE;
 }
 
 bool ccu_gemm_runs_in_place(const ccu_product *product) {

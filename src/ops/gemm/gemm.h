@@ -3,16 +3,7 @@
 #ifndef CCU_OPS_GEMM_GEMM_H
 #define CCU_OPS_GEMM_GEMM_H
 
-#include "ops/ops.h"
-
-#include <ccuda/ops/gemm.h>
-
-/* c = activation(a b + bias), of views that have been checked. */
-typedef struct ccu_product {
-  const ccu_matrix *c, *a, *b;
-  const ccu_vector *bias; /* NULL for none */
-  ccu_matmul_activation activation;
-} ccu_product;
+#include "ops/gemm/product.h"
 
 /* Whether the kernels take its types and sizes on this device. They take any layout. */
 bool ccu_gemm_kernels_take(const ccu_product *product, const ccu_destination *device);
@@ -37,9 +28,5 @@ size_t ccu_list_gemm_kernels(const ccu_product *product, const ccu_destination *
 CCU_MUST_CHECK ccu_status ccu_run_gemm_kernel(ccu_stream stream, const ccu_operands *operands,
                                               const ccu_product *product,
                                               const ccu_destination *device, ccu_ops_choice choice);
-
-/* Queues the epilogue alone. `sums` holds a b densely, in the order of c, which is not empty. */
-CCU_MUST_CHECK ccu_status ccu_finish_gemm(ccu_stream stream, const ccu_product *product,
-                                          ccu_slice_f32 sums);
 
 #endif

@@ -39,14 +39,17 @@ __global__ void ccu_ops_gemm_transpose(uint16_t *__restrict__ to, size_t to_stri
     if (top + y < rows && left + x < columns) to[(top + y) * to_stride + left + x] = square[x][y];
 }
 
-__global__ void ccu_ops_gemm_finish(uint16_t *c, const float *sums, const uint16_t *bias,
-                                    size_t count, const ccu_gemm_epilogue e) {
+/* Threads go along c's lines. */
+__global__ void ccu_ops_gemm_finish(void *c, const float *sums, const void *bias,
+                                    const void *residual, size_t count,
+                                    const ccu_gemm_strides strides, const ccu_epilogue e) {
+  const bool by_rows = strides.column == 1;
+  const unsigned length = by_rows ? e.n : e.m, lines = by_rows ? e.m : e.n;
   ccu_grid_stride (i, count) {
-    const size_t place = i % e.length, line = i / e.length % e.lines,
-                 index = i / e.length / e.lines;
-    float x = sums[i];
-    if (bias) x += widen_pair(bias[place * e.bias_per_place + line * e.bias_per_line], e.is_f16).x;
-    x = e.gelu ? gelu(x) : e.relu ? relu(x) : x;
-    c[index * e.c_batch_stride + line * e.c_stride + place] = (uint16_t)narrow_pair(x, 0, e.is_f16);
+    const unsigned along = (unsigned)(i % length), line = (unsigned)(i / length % lines);
+    const place at = {i / length / lines, by_rows ? line : along, by_rows ? along : line};
+    const float *sum = sums + ccu_gemm_offset(strides, at.index, at.row, at.column);
+    finish_element(&e, c, at, *sum, e.gated ? sum[e.n * strides.column] : 0,
+                   load_addends(&e, bias, residual, at));
   }
 }

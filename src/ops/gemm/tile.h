@@ -13,13 +13,6 @@ typedef struct ccu_gemm_problem {
   size_t a_stride, b_stride, c_stride;
 } ccu_gemm_problem;
 
-/* A batch of matrices that a library has summed, for the epilogue alone. */
-typedef struct ccu_gemm_epilogue {
-  size_t length, lines, c_stride, c_batch_stride;
-  size_t bias_per_place, bias_per_line; /* its strides; one of them is 0 */
-  bool is_f16, gelu, relu;
-} ccu_gemm_epilogue;
-
 enum {
   CCU_GEMM_PIECE = 8, /* elements in 16 bytes */
   CCU_GEMM_TILE_M = 128,
