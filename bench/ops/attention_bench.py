@@ -51,7 +51,7 @@ class Tensor(ctypes.Structure):
 
 
 class Desc(ctypes.Structure):
-    _fields_ = (("scale", ctypes.c_float), ("causal", ctypes.c_bool))
+    _fields_ = (("scale", ctypes.c_float), ("causal", ctypes.c_bool), ("rest", ctypes.c_char * 512))
 
 
 class Choice(ctypes.Structure):

@@ -6,7 +6,7 @@
 
 #include <ccuda/tensor.h>
 
-enum { CCU_MAX_OPERANDS = 8, CCU_MAX_EXTENT = INT32_MAX };
+enum { CCU_MAX_OPERANDS = 10, CCU_MAX_EXTENT = INT32_MAX };
 
 /* Sets of element types. */
 #define CCU_TYPE(name) (1u << CCU_DTYPE_##name)

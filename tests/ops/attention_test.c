@@ -343,8 +343,8 @@ TEST(bad_calls_are_refused) {
   REFUSED(out, B(1, 2, 3, 64), x, x, NULL, "q's shape", "out is 1 x 3 x 2 x 64");
   REFUSED(out, x, x, B(1, 3, 1, 64), NULL, "k's shape");
   REFUSED(out, x, B(2, 3, 2, 64), B(2, 3, 2, 64), NULL, "q's batch");
-  REFUSED(A(1, 1, 1, 96), B(1, 1, 1, 96), B(1, 1, 1, 96), B(1, 1, 1, 96), NULL, "64 or 128",
-          "x 96");
+  REFUSED(A(1, 1, 1, 12), B(1, 1, 1, 12), B(1, 1, 1, 12), B(1, 1, 1, 12), NULL, "multiple of 8",
+          "x 12");
   REFUSED(out, x, B(1, 2, 2, 64), B(1, 2, 2, 64), NULL, "must divide");
   REFUSED(out, x, B(1, 0, 2, 64), B(1, 0, 2, 64), NULL, "must divide");
   REFUSED(out, x, B(1, 3, 0, 64), B(1, 3, 0, 64), NULL, "at least one key");

@@ -2,8 +2,10 @@
 #ifndef CCU_OPS_ATTENTION_ATTENTION_H
 #define CCU_OPS_ATTENTION_ATTENTION_H
 
+#include "ops/attention/sequences.h"
 #include "ops/ops.h"
 
+#include <ccuda/ops/attention.h>
 #include <math.h>
 
 /* The axes of each tensor. */
@@ -13,12 +15,16 @@ typedef struct ccu_attention_args {
   ccu_tensor out, q, k, v; /* none is empty */
   float scale;             /* not 0 */
   bool causal;
+  ccu_attention_layout layout;
+  ccu_slice_i32 lengths, starts, pages; /* these and the next three are zero if absent */
+  ccu_slice_f32 rotary;
+  ccu_tensor new_k, new_v;
   ccu_destination device;
 } ccu_attention_args;
 
 extern const ccu_engine ccu_attention_cpu;
 
-/* Launches the kernels. */
+/* Launches the kernels for many queries. They ignore `rotary`, `new_k` and `new_v`. */
 CCU_MUST_CHECK ccu_status ccu_attention_queue(ccu_sequence *sequence, const void *data);
 
 /* Query i sees the keys before i plus this. */

@@ -117,6 +117,9 @@ static ccu_status make_suitable(ccu_sequence *sequence, ccu_tensor *tensor, ccu_
 ccu_status ccu_attention_queue(ccu_sequence *sequence, const void *data) {
   const ccu_attention_args *given = data;
   ccu_attention_args args = *given;
+  if (args.lengths.len || args.starts.len || args.layout.window < CCU_MAX_TOKENS ||
+      (args.q.dims[COLUMN] != 64 && args.q.dims[COLUMN] != 128))
+    return ccu_fail(CCU_ERROR_UNSUPPORTED, "no kernel takes that head size or desc");
   CCU_TRY(make_suitable(sequence, &args.out, CCU_ACCESS_WRITE));
   CCU_TRY(make_suitable(sequence, &args.q, CCU_ACCESS_READ));
   CCU_TRY(make_suitable(sequence, &args.k, CCU_ACCESS_READ));
