@@ -4,7 +4,9 @@
 #define CCUDA_OPS_H
 
 #include <ccuda/ops/attention.h>
+#include <ccuda/ops/convert.h>
 #include <ccuda/ops/gemm.h>
+#include <ccuda/ops/pick.h>
 #include <ccuda/ops/rows.h>
 #include <ccuda/ops/sum.h>
 

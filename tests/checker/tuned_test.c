@@ -2,6 +2,7 @@
 #include "ops/force.h"
 #include "support/testing.h"
 
+#include <ccuda/fp8.h>
 #include <ccuda/ops.h>
 
 enum { ROOM = 1 << 20 };
@@ -60,6 +61,29 @@ TEST(rows) {
   }
 }
 
+TEST(conversions) {
+  force(CCU_ROUTE_TUNED);
+  const ccu_matrix y = ccu_row_major(NEW(f64, 3 * 1030, 1), 3, 1030);
+  assert_ok(ccu_convert(stream, y, ccu_row_major(NEW(e4m3, 3 * 1030, 1), 3, 1030)));
+  assert_ok(ccu_embedding(stream, y, ccu_row_major(NEW(bf16, 1030, 0), 1, 1030), VECTOR(i32, 3, 0),
+                          NULL));
+  assert_ok(ccu_stream_sync(stream));
+}
+
+/* Teams within a warp, of a block, and of a cluster or of several launches. */
+TEST(argmax_and_sampling) {
+  static const size_t widths[] = {9, 1001, 20001};
+  for (size_t i = 0; i < 4; i++) {
+    force(i < 3 ? CCU_ROUTE_TUNED : CCU_ROUTE_PORTABLE);
+    const size_t rows = i < 2 ? 3 : 1, cols = widths[i < 3 ? i : 2];
+    const ccu_matrix logits = ccu_row_major(NEW(f32, rows * cols, 1), rows, cols);
+    assert_ok(ccu_argmax(stream, VECTOR(i64, rows, 0), logits));
+    assert_ok(ccu_sample(stream, VECTOR(i32, rows, 0), NEW(u64, rows, 0), logits, 1,
+                         &(ccu_sample_desc){5, 0.5f}));
+    assert_ok(ccu_stream_sync(stream));
+  }
+}
+
 /* Each width, clusters, rings that go round, copies of both kinds, and blocks that help. */
 TEST(products) {
   static const struct {
@@ -102,7 +126,11 @@ TEST(attention) {
 int main(void) {
   setenv("CCUDA_CPU_THREADS", "4", 1); /* its multiprocessors, on which the plans depend */
   const struct CMUnitTest tests[] = {device_test(the_kernels_are_the_checked_ones),
-                                     device_test(sums), device_test(rows), device_test(products),
+                                     device_test(sums),
+                                     device_test(rows),
+                                     device_test(conversions),
+                                     device_test(argmax_and_sampling),
+                                     device_test(products),
                                      device_test(attention)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

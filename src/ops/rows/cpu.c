@@ -1,5 +1,5 @@
 /* The row operations on the CPU. The norms are in double, which holds any float's square. */
-#include "ops/cpu/lanes.h"
+#include "ops/cpu/row_steps.h"
 #include "ops/rows/rows.h"
 
 #include <float.h>
@@ -72,15 +72,9 @@ LANES_FUNCTION void normalize(const ccu_rows_args *args, const line *y, const li
   }
 }
 
-static size_t rows_in_a_step(const ccu_rows_args *args) {
-  enum { STEP_ELEMENTS = 1 << 15 };
-  return ccu_divide_up(STEP_ELEMENTS, args->x.dims[1]);
-}
-
 LANES_FUNCTION void transform_rows(const ccu_rows_args *args, size_t step) {
-  const size_t first = step * rows_in_a_step(args);
-  const size_t end = ccu_smaller(first + rows_in_a_step(args), args->x.dims[0]);
-  for (size_t row = first; row < end; row++) {
+  const size_t end = end_of_step(&args->x, step);
+  for (size_t row = step * rows_in_a_step(&args->x); row < end; row++) {
     const line y = line_of(&args->y, row * args->y.strides[0]),
                x = line_of(&args->x, row * args->x.strides[0]);
     if (args->op == SOFTMAX) softmax(&y, &x);
@@ -92,8 +86,7 @@ DEFINE_STEP(take_step, transform_rows)
 static ccu_status run(ccu_session *session, const void *data) {
   (void)session;
   const ccu_rows_args *args = data;
-  ccu_system_parallel_for(threads_for(ccu_tensor_count(&args->x), args->device.multiprocessors),
-                          ccu_divide_up(args->x.dims[0], rows_in_a_step(args)), take_step, args);
+  step_over_rows(&args->x, args->device.multiprocessors, take_step, args);
   return CCU_OK;
 }
 

@@ -1,0 +1,63 @@
+/* The launches of the conversion and the embedding lookup. */
+#include "convert.kernel.h"
+#include "ops/convert/convert.h"
+#include "ops/convert/layout.h"
+#include "ops/copy/copy.h"
+
+static ccu_convert_side side_of(const ccu_tensor *matrix, size_t run) {
+  static const unsigned char types[CCU_DTYPE_COUNT] = {
+      [CCU_DTYPE_F64] = AS_F64,   [CCU_DTYPE_F32] = AS_F32,   [CCU_DTYPE_F16] = AS_F16,
+      [CCU_DTYPE_BF16] = AS_BF16, [CCU_DTYPE_E4M3] = AS_E4M3, [CCU_DTYPE_E5M2] = AS_E5M2};
+  const unsigned type = types[matrix->dtype];
+  const size_t size = ccu_dtype_size(matrix->dtype);
+  return (ccu_convert_side){type, (unsigned)size, matrix->strides[0] * size,
+                            matrix->strides[1] * size * run};
+}
+
+/* Converts `count` columns from `first` on, in runs of `run`. */
+static ccu_status launch(ccu_stream stream, const ccu_convert_args *args, size_t first,
+                         size_t count, size_t run) {
+  enum { LANES = 8 }; /* a multiple of which starts each of a thread's runs on a sector */
+  if (!count) return CCU_OK;
+  const ccu_tensor y = ccu_subtensor(args->y, 1, first, count),
+                   x = args->x.dims[0] ? ccu_subtensor(args->x, 1, first, count) : args->x;
+  const size_t runs = count / run, rows = y.dims[0];
+  const size_t pieces = ccu_divide_up(runs, CCU_CONVERT_RUNS * CCU_CONVERT_THREADS);
+  size_t width = ccu_divide_up(runs, pieces * CCU_CONVERT_RUNS);
+  if (width > LANES) width = ccu_divide_up(width, LANES) * LANES;
+  const size_t height = ccu_smaller(CCU_CONVERT_THREADS / width, rows);
+
+  const ccu_launch shape = {.grid = {.x = pieces * ccu_divide_up(rows, height)},
+                            .block = {.x = width, .y = height},
+                            .starts_early = args->device.sm == CCU_HOPPER_SM};
+  const ccu_convert_layout layout = {side_of(&y, run),
+                                     side_of(&x, run),
+                                     runs,
+                                     (unsigned)rows,
+                                     (unsigned)pieces,
+                                     (unsigned)x.dims[0],
+                                     (unsigned)ccu_dtype_size(args->tokens.dtype),
+                                     (unsigned)args->tokens.strides[0]};
+  return (run == 1 ? ccu_ops_convert_singles_launch : ccu_ops_convert_quads_launch)(
+      stream, shape, ccu_bytes_of(&y), ccu_bytes_of(&x),
+      args->tokens.dtype ? ccu_bytes_of(&args->tokens) : (ccu_slice_u8){0}, args->error, layout);
+}
+
+/* The columns before the first aligned quad, or SIZE_MAX unless all rows have the same quads. */
+static size_t head_of(const ccu_tensor *matrix) {
+  if (matrix->strides[1] != 1 || (matrix->dims[0] > 1 && matrix->strides[0] % CCU_CONVERT_QUAD))
+    return SIZE_MAX;
+  /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the type has been checked */
+  return -((uintptr_t)matrix->data.address / ccu_dtype_size(matrix->dtype)) % CCU_CONVERT_QUAD;
+}
+
+ccu_status ccu_convert_queue(ccu_sequence *sequence, const void *data) {
+  const ccu_convert_args *args = data;
+  const size_t cols = args->y.dims[1];
+  const size_t head =
+      head_of(&args->y) == head_of(&args->x) ? ccu_smaller(head_of(&args->y), cols) : cols;
+  const size_t tail = (cols - head) % CCU_CONVERT_QUAD;
+  CCU_TRY(launch(sequence->stream, args, 0, head, 1));
+  CCU_TRY(launch(sequence->stream, args, head, cols - head - tail, CCU_CONVERT_QUAD));
+  return launch(sequence->stream, args, cols - tail, tail, 1);
+}
