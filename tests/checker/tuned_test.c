@@ -123,6 +123,27 @@ TEST(attention) {
   }
 }
 
+/* The last two are paged, which takes the sm_80 kernel. */
+TEST(attention_over_packed_sequences) {
+  static const int table[] = {0, 140, 140, 175, /* lengths */ 150, 0, 20, /* pages */ 2, 9, 0};
+  ccu_slice_i32 numbers;
+  assert_ok(ccu_alloc(stream, &numbers, COUNT(table)));
+  assert_ok(ccu_upload(stream, numbers, table, COUNT(table)));
+  force(CCU_ROUTE_TUNED);
+  for (unsigned i = 0; i < 4; i++) {
+    const size_t size = (size_t[]){56, 128, 64, 136}[i];
+    ccu_attention_desc desc = {.causal = true, .window = 50};
+    desc.starts = ccu_vector_of(ccu_subslice(numbers, 0, 4));
+    if (i) desc.lengths = ccu_vector_of(ccu_subslice(numbers, 4, 3));
+    if (i > 1) desc.pages = ccu_matrix_of(ccu_subslice(numbers, 7, 3), 3, 1, 0, CCU_ROW_MAJOR);
+    ccu_tensor x[4];
+    for (size_t j = 0; j < COUNT(x); j++)
+      x[j] = ccu_tensor_of(NEW(bf16, ROOM, 0), i && j > 1 ? 3 : 1, 1, 180, size);
+    assert_ok(ccu_attention(stream, x[0], x[1], x[2], x[3], &desc));
+    assert_ok(ccu_stream_sync(stream));
+  }
+}
+
 int main(void) {
   setenv("CCUDA_CPU_THREADS", "4", 1); /* its multiprocessors, on which the plans depend */
   const struct CMUnitTest tests[] = {device_test(the_kernels_are_the_checked_ones),
@@ -131,6 +152,7 @@ int main(void) {
                                      device_test(conversions),
                                      device_test(argmax_and_sampling),
                                      device_test(products),
-                                     device_test(attention)};
+                                     device_test(attention),
+                                     device_test(attention_over_packed_sequences)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

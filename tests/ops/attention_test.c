@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { BATCH, HEAD, TOKEN, COLUMN, AXES, MAX_HEAD_SIZE = 128 };
+enum { BATCH, HEAD, TOKEN, COLUMN, AXES, MAX_HEAD_SIZE = CCU_MAX_HEAD_SIZE };
 enum { OUT, Q, K, V, TENSORS };
 
 /* How the tensors lie in their arrays, whose gaps hold NaN. */
@@ -176,6 +176,14 @@ TEST(heads_share_keys_of_another_length) {
   check_each_form(2, 4, 3, .kv_heads = 2, .kv_tokens = 300);
   check_each_form(1, 2, 70, .kv_heads = 1, .kv_tokens = 700);
   check_each_form(1, 2, 200, .kv_tokens = 5);
+}
+
+TEST(any_head_size) {
+  static const size_t sizes[] = {8, 40, 72, 120, 136, 256};
+  for (size_t i = 0; i < COUNT(sizes); i++) {
+    check((trial){1, 2, 35, 1, 150, sizes[i], {.causal = i % 2}, i % 3 ? BF16 : F16, WITH_ROOM});
+    check((trial){1, 1, 17, 1, 40, sizes[i], {.scale = -0.1f}, i % 3 ? F16 : BF16, WITH_ROOM});
+  }
 }
 
 TEST(any_layout) {
@@ -361,6 +369,7 @@ int main(void) {
       device_test(lengths_around_the_tiles),
       device_test(a_block_goes_from_job_to_job),
       device_test(heads_share_keys_of_another_length),
+      device_test(any_head_size),
       device_test(any_layout),
       device_test(one_fused_buffer_in_a_graph),
       device_test(scores_that_keep_growing),

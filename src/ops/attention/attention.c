@@ -136,8 +136,7 @@ ccu_status ccu_attention(ccu_stream stream, ccu_tensor out, ccu_tensor q, ccu_te
                          ccu_tensor v, const ccu_attention_desc *desc) {
   static const ccu_attention_desc plain;
   if (!desc) desc = &plain;
-  ccu_attention_args args = {
-      out, q, k, v, desc->scale, desc->causal, .new_k = desc->new_k, .new_v = desc->new_v};
+  ccu_attention_args args = {out, q, k, v, desc->scale, .new_k = desc->new_k, .new_v = desc->new_v};
   ccu_operands operands;
   CCU_TRY(ccu_operands_begin(&operands, __func__, CCU_HALF_TYPES));
   CCU_TRY(add_tensors(&operands, &args));

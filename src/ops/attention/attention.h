@@ -2,7 +2,7 @@
 #ifndef CCU_OPS_ATTENTION_ATTENTION_H
 #define CCU_OPS_ATTENTION_ATTENTION_H
 
-#include "ops/attention/sequences.h"
+#include "ops/attention/plan.h"
 #include "ops/ops.h"
 
 #include <ccuda/ops/attention.h>
@@ -14,7 +14,6 @@ enum { BATCH, HEAD, TOKEN, COLUMN, AXES };
 typedef struct ccu_attention_args {
   ccu_tensor out, q, k, v; /* none is empty */
   float scale;             /* not 0 */
-  bool causal;
   ccu_attention_layout layout;
   ccu_slice_i32 lengths, starts, pages; /* these and the next three are zero if absent */
   ccu_slice_f32 rotary;
@@ -27,10 +26,12 @@ extern const ccu_engine ccu_attention_cpu;
 /* Launches the kernels for many queries. They ignore `rotary`, `new_k` and `new_v`. */
 CCU_MUST_CHECK ccu_status ccu_attention_queue(ccu_sequence *sequence, const void *data);
 
-/* Query i sees the keys before i plus this. */
-static inline size_t ccu_attention_horizon(const ccu_attention_args *args) {
-  return args->k.dims[TOKEN] - (args->causal ? args->q.dims[TOKEN] - 1 : 0);
-}
+/* For tiles of that many queries. */
+ccu_attention_plan ccu_attention_plan_for(const ccu_attention_args *args, size_t tile_queries);
+
+/* Replaces the tensor by a dense stand-in, unless the kernels can use it where it lies. */
+CCU_MUST_CHECK ccu_status ccu_attention_make_suitable(ccu_sequence *sequence, ccu_tensor *tensor,
+                                                      ccu_access access);
 
 /* The code that works in float takes a positive scale that cannot undo a score's overflow or
  * underflow. For any other it gets NaN, which sends each query to the code in double. */

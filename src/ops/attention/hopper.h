@@ -1,5 +1,5 @@
-/* Attention on Hopper, for heads of HEAD_SIZE. Read `consume` near the end first, then `take_turn`;
- * producer.h has the other side of each barrier, and softmax.h the arithmetic.
+/* Attention on Hopper, for heads of up to HEAD_SIZE. Read `consume` near the end first, then
+ * `take_turn`; producer.h has the other side of each barrier, and softmax.h the arithmetic.
  *
  *   job       QUERIES queries of one head, against all the keys that they see. A thread block stays
  *             on its multiprocessor and does job after job.
@@ -24,6 +24,10 @@
  * the last of the job before, and works on the scores while the second product runs. The consumers
  * are out of step with each other, so the tensor cores never wait for a softmax. */
 #include "ops/attention/exact.h"
+
+#include <ccuda/kernel/overlap.h>
+
+#if CCU_HAS_WGMMA
 #include "ops/attention/producer.h"
 
 #include <ccuda/kernel/ldmatrix.h>
@@ -34,9 +38,9 @@ typedef struct consumer {
   unsigned warp; /* among the consumers' */
   cursor next;
   unsigned next_keys; /* their slot */
-  unsigned job_parity;
-  job job;         /* with the warp's own first query */
-  int seen_by_all; /* keys, by the warp's queries */
+  unsigned taken;     /* jobs */
+  int blocks;
+  ccu_attention_range unmasked; /* the keys that all the warp's queries see, from block 0's first */
   softmax softmax;
   ccu_wgmma_a queries[HEAD_SIZE / 16], weights[KEYS / 16];
   ccu_wgmma_acc(KEYS) scores;
@@ -54,29 +58,43 @@ static __forceinline__ void pass_turn(const consumer *self) {
 }
 
 /* The place of this lane's row, for ldmatrix or stmatrix of 16 columns of the warp's queries. */
-static __forceinline__ unsigned query_offset(const consumer *self, unsigned step) {
+static __forceinline__ unsigned matrix_offset(const consumer *self, unsigned step) {
   return self->warp * CCU_ATTENTION_WARP_QUERIES * ROW_BYTES +
          piece_offset(QUERIES, ccu_lane() % 16, 2 * step + ccu_lane() / 16);
 }
 
+/* 1 for the job that was taken last, and 2 for the one before. */
+static __forceinline__ const posting *posting_of(const consumer *self, unsigned age) {
+  return &self->shared->postings[(self->taken - age) % POSTINGS];
+}
+
+static __forceinline__ int own_first_query(const consumer *self, const job *work) {
+  return work->first_query + (int)self->warp * CCU_ATTENTION_WARP_QUERIES;
+}
+
 static __forceinline__ bool take_job(consumer *self) {
-  ccu_mbarrier_wait(&self->shared->job_full, self->job_parity);
-  self->job_parity ^= 1;
+  ccu_mbarrier_wait(&self->shared->job_full, self->taken++ % 2);
   if (self->problem.type == BF16 && !self->warp) ccu_barrier_arrive(INSPECTION, INSPECTION_THREADS);
-  self->job = self->shared->job;
-  self->job.first_query += (int)self->warp * CCU_ATTENTION_WARP_QUERIES;
-  self->job.blocks = __shfl_sync(CCU_FULL_MASK, self->job.blocks, 0);
-  if (!self->job.blocks) return false;
+  const job *work = &posting_of(self, 1)->job;
+  self->blocks = __shfl_sync(CCU_FULL_MASK, work->blocks, 0);
+  if (!self->blocks) return false;
   FOR_UNROLLED (unsigned step = 0; step < HEAD_SIZE / 16; step++) {
-    ccu_ldmatrix_x4(self->queries[step].x, self->shared->q + query_offset(self, step));
+    ccu_ldmatrix_x4(self->queries[step].x, self->shared->q + matrix_offset(self, step));
     FOR_UNROLLED (int i = 0; i < 4; i++)
       self->queries[step].x[i] = shrink(self->problem.type, self->queries[step].x[i]);
     ccu_wgmma_pin(&self->queries[step]);
   }
-  self->seen_by_all =
-      (int)kept_here((uint32_t)keys_seen(self->problem.plan, self->job.first_query));
   self->softmax = new_softmax();
   return true;
+}
+
+/* This waits until the job's first product has started. */
+static __forceinline__ void find_unmasked(consumer *self) {
+  const job *work = &posting_of(self, 1)->job;
+  const ccu_attention_range seen =
+      seen_by_all(self->problem, work, own_first_query(self, work), CCU_ATTENTION_WARP_QUERIES);
+  self->unmasked = (ccu_attention_range){(int)kept_here((uint32_t)(seen.first - work->first_key)),
+                                         (int)kept_here((uint32_t)(seen.end - work->first_key))};
 }
 
 /* Once a product has used the queries, they have surely left shared memory. */
@@ -123,9 +141,13 @@ static __forceinline__ void start_values(consumer *self, unsigned slot) {
 }
 
 static __forceinline__ correction weigh_scores(consumer *self, int block) {
-  mask_scores(self->scores.x, KEYS, self->problem.plan, self->job.first_query, self->seen_by_all,
-              block * KEYS);
-  return weigh(self->problem, &self->softmax, self->scores.x, KEYS);
+  const problem p = self->problem;
+  const int key = block * KEYS;
+  if (__builtin_expect((key < self->unmasked.first) | (key + KEYS > self->unmasked.end), 0)) {
+    const job *work = &posting_of(self, 1)->job;
+    mask_scores(p, work, own_first_query(self, work), work->first_key + key, self->scores.x, KEYS);
+  }
+  return weigh(p, &self->softmax, self->scores.x, KEYS);
 }
 
 static __forceinline__ void pack_weights(consumer *self) {
@@ -140,8 +162,10 @@ static __forceinline__ void first_turn(consumer *self) {
   await_turn(self);
   start_scores(self, keys);
   pass_turn(self);
+  find_unmasked(self);
   ccu_wgmma_wait(0, &self->scores);
   release_slot(self, keys);
+  release_job(self);
   weigh_scores(self, 0);
   pack_weights(self);
 }
@@ -149,7 +173,7 @@ static __forceinline__ void first_turn(consumer *self) {
 /* Even a slot that is full takes time to await, so that is done where the warp has to wait anyway:
  * for the keys of two warpgroups, while the turn before has both its products running. */
 static __forceinline__ void await_keys_after(consumer *self, int block) {
-  if (!KEEPS_ORDER && block + 1 < self->job.blocks) self->next_keys = await_slot(self);
+  if (!KEEPS_ORDER && block + 1 < self->blocks) self->next_keys = await_slot(self);
 }
 
 static __forceinline__ correction take_turn(consumer *self, int block) {
@@ -160,8 +184,10 @@ static __forceinline__ correction take_turn(consumer *self, int block) {
   const unsigned values = await_slot(self);
   start_values(self, values);
   if (block) await_keys_after(self, block);
+  else find_unmasked(self);
   ccu_wgmma_wait(1, &self->scores);
   release_slot(self, keys);
+  if (!block) release_job(self);
   const correction change = weigh_scores(self, block);
   ccu_wgmma_pin(&self->scores);
   ccu_wgmma_wait(0, &self->out);
@@ -179,75 +205,90 @@ static __forceinline__ void last_turn(consumer *self) {
 }
 
 /* Queries that need double wait until the warp's last job is done, when its registers are free.
- * They form a list, whose links lie where their results will go. */
-static __forceinline__ query_place *link_of(const consumer *self, query_place at) {
-  return (query_place *)result_row(self->problem, at.head, at.first_query);
+ * Their jobs form a list, whose links lie where their results will go. */
+static __forceinline__ unsigned *link_of(const consumer *self, const job *work) {
+  const problem p = self->problem;
+  return (unsigned *)(p.out + query_offset(p.plan->out, work, own_first_query(self, work)));
 }
 
-static __forceinline__ void put_off(const consumer *self, query_place at) {
-  if (ccu_lane() || at.first_query >= self->problem.plan->tokens) return;
-  *link_of(self, at) = self->shared->put_off[self->warp];
-  self->shared->put_off[self->warp] = at;
+static __forceinline__ void put_off(const consumer *self, const posting *done) {
+  if (ccu_lane()) return;
+  *link_of(self, &done->job) = self->shared->put_off[self->warp];
+  self->shared->put_off[self->warp] = done->index;
 }
 
+/* Sequences that overlap may overwrite a link, so none is trusted. */
 static __forceinline__ void catch_up(const consumer *self) {
   __syncwarp();
-  for (query_place at = self->shared->put_off[self->warp]; at.first_query >= 0;) {
-    const query_place next = *link_of(self, at);
+  unsigned limit = job_count(self->problem.plan);
+  for (unsigned index = self->shared->put_off[self->warp]; index < limit;) {
+    const job work = find_job(self->problem, index, QUERIES);
+    const int first = own_first_query(self, &work);
+    if (!work.blocks || first >= work.sequence.queries) return;
+    limit = index;
+    index = __shfl_sync(CCU_FULL_MASK, *link_of(self, &work), 0);
     __syncwarp();
-    attend_in_double(self->problem, at.head, at.first_query);
-    at = next;
+    attend_in_double(self->problem, &work, first, CCU_ATTENTION_WARP_QUERIES);
+  }
+}
+
+/* TMA stops at the end of the tensor, but not at that of a packed sequence. */
+static __forceinline__ void send_rows(const consumer *self, const ccu_tensor_map *map,
+                                      const job *done, int rows) {
+  const unsigned char *tile =
+      self->shared->out + self->warp * CCU_ATTENTION_WARP_QUERIES * ROW_BYTES;
+  const int first = own_first_query(self, done);
+  if (self->problem.tables.starts && rows < CCU_ATTENTION_WARP_QUERIES) {
+    store_rows(self->problem, done, first, rows, tile, QUERIES);
+  } else if (ccu_elect()) {
+    FOR_UNROLLED (int panel = 0; panel < PANELS; panel++) {
+      ccu_tma_store(map, tile + panel * QUERIES * ROW_BYTES, panel * CCU_ATTENTION_PANEL,
+                    done->sequence.first_query + first, (int)done->head,
+                    (int)done->sequence.q_batch);
+    }
+    ccu_bulk_commit();
   }
 }
 
 /* Each warp sends its own rows through shared memory, and clears them for the next job. */
-static __forceinline__ void store_result(consumer *self, const ccu_tensor_map *map, job done,
-                                         softmax state) {
+static __forceinline__ void store_result(consumer *self, const ccu_tensor_map *map, softmax state) {
+  const element type = self->problem.type;
   normalize(self->out.x, HEAD_SIZE, state);
   ccu_bulk_wait_read(0);
   __syncwarp();
   /* The next job has been posted, so the inspectors are done with this one. */
-  const uint32_t *verdicts = self->shared->verdicts[self->job_parity];
-  uint32_t probe = self->problem.type == BF16 ? verdicts[0] | verdicts[1] | verdicts[2] : 0;
+  const posting *done = posting_of(self, 2);
+  const int rows = done->job.sequence.queries - own_first_query(self, &done->job);
+  uint32_t probes[2] = {type == BF16 ? done->verdicts[0] | done->verdicts[1] | done->verdicts[2]
+                                     : 0};
   FOR_UNROLLED (unsigned step = 0; step < HEAD_SIZE / 16; step++) {
     uint32_t words[4];
-    pack_columns(self->problem.type, words, self->out.x, (int)step);
-    ccu_stmatrix_x4(self->shared->out + query_offset(self, step), words);
+    pack_columns(type, words, self->out.x, (int)step);
+    ccu_stmatrix_x4(self->shared->out + matrix_offset(self, step), words);
     FOR_UNROLLED (int i = 0; i < 2; i++)
-      probe = probe_pairs(self->problem.type, probe, words[i], words[i + 2]);
+      probes[i] = probe_pairs(type, probes[i], words[i], words[i + 2]);
   }
   self->out = (ccu_wgmma_acc(HEAD_SIZE)){0};
   ccu_fence_proxy_async();
   __syncwarp();
-  if (needs_double(self->problem.type, probe)) {
-    put_off(self, (query_place){done.head, done.first_query});
-    return;
-  }
-  if (!ccu_elect()) return;
-  FOR_UNROLLED (unsigned panel = 0; panel < PANELS; panel++) {
-    const unsigned row = panel * QUERIES + self->warp * CCU_ATTENTION_WARP_QUERIES;
-    ccu_tma_store(map, self->shared->out + row * ROW_BYTES, (int)panel * CCU_HOPPER_PANEL,
-                  done.first_query, (int)done.head.head, (int)done.head.sequence);
-  }
-  ccu_bulk_commit();
+  if (needs_double(type, probes, rows)) put_off(self, done);
+  else if (rows > 0) send_rows(self, map, &done->job, rows);
 }
 
 static __forceinline__ void consume(consumer *self, const ccu_tensor_map *out) {
+  if (!take_job(self)) return;
   if (self->warp / 4 == CONSUMERS - 1) pass_turn(self);
-  if (!ccu_lane()) self->shared->put_off[self->warp] = (query_place){.first_query = -1};
-  take_job(self);
+  if (!ccu_lane()) self->shared->put_off[self->warp] = NO_JOB;
   first_turn(self);
   for (bool has_job = true; has_job;) {
-    release_job(self);
     await_keys_after(self, 0);
-    FOR_ROLLED (int block = 1; block < self->job.blocks; block++)
+    FOR_ROLLED (int block = 1; block < self->blocks; block++)
       correct(self->out.x, HEAD_SIZE, take_turn(self, block));
-    const job done = self->job;
     const softmax state = self->softmax;
     has_job = take_job(self);
     if (has_job) take_turn(self, 0);
     else last_turn(self);
-    store_result(self, out, done, state);
+    store_result(self, out, state);
   }
   ccu_bulk_wait_read(0);
   catch_up(self);
@@ -263,13 +304,30 @@ static GPU_INLINE void attend_on_hopper(problem p, const ccu_attention_maps *map
   storage *shared = block_storage;
   const unsigned warp = ccu_warp_index();
   if (!threadIdx.x) init_barriers(shared, p.type);
+  if (warp == 1 && ccu_elect()) {
+    ccu_tma_prefetch_map(&maps->q), ccu_tma_prefetch_map(&maps->k);
+    ccu_tma_prefetch_map(&maps->v), ccu_tma_prefetch_map(&maps->out);
+  }
   __syncthreads();
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
   if (warp < 4) {
     ccu_setmaxnreg_dec(PRODUCER_REGISTERS);
-    if (!warp) produce(shared, maps, p.plan, jobs_taken);
+    if (!warp) produce(shared, p, maps, jobs_taken);
     else if (p.type == BF16) inspect(shared, warp - 1);
   } else {
     ccu_setmaxnreg_inc(CONSUMER_REGISTERS);
     consume(&(consumer){shared, p, .warp = warp - 4}, &maps->out);
   }
 }
+#else
+static __forceinline__ void attend_on_hopper(problem, const ccu_attention_maps *, unsigned *) {
+  __trap();
+}
+#endif
+
+#define KERNEL(name, type)                                                                \
+  __global__ void __launch_bounds__((4 + WARPS) * warpSize, 1)                            \
+      name(PARAMETERS, __grid_constant__ ccu_attention_maps maps, unsigned *jobs_taken) { \
+    attend_on_hopper(PROBLEM(type), &maps, jobs_taken);                                   \
+  }

@@ -1,6 +1,10 @@
-/* Choosing an attention kernel, and its plan and launch. */
-#include "attention_128.kernel.h"
-#include "attention_64.kernel.h"
+/* Choosing a kernel for many queries, and its plan and launch. */
+#include "attention_hopper_128.kernel.h"
+#include "attention_hopper_64.kernel.h"
+#include "attention_hopper_64_short.kernel.h"
+#include "attention_portable_128.kernel.h"
+#include "attention_portable_256.kernel.h"
+#include "attention_portable_64.kernel.h"
 #include "ops/attention/attention.h"
 #include "ops/copy/copy.h"
 
@@ -10,47 +14,66 @@
 enum { WARP = 32, WARPGROUP = 128, ELEMENT_BYTES = 2, PIECE = 8 /* elements in 16 bytes */ };
 enum { SECTION_BYTES = 16 << 20 }; /* of keys and values, which should stay in L2 */
 
-typedef struct kernels {
-  __typeof__(ccu_ops_attention_portable_bf16_64_launch) *portable;
-  __typeof__(ccu_ops_attention_hopper_bf16_64_launch) *hopper;
-  size_t consumers, keys; /* of Hopper's */
-} kernels;
+/* As plan.h lists it. */
+typedef struct shape {
+  size_t head_size, warps, keys;
+} shape;
 
-static const kernels *kernels_for(const ccu_tensor *q) {
-#define KERNELS(type, size)                                                             \
-  {                                                                                     \
-    ccu_ops_attention_portable_##type##_##size##_launch,                                \
-        ccu_ops_attention_hopper_##type##_##size##_launch, CCU_HOPPER_CONSUMERS_##size, \
-        CCU_HOPPER_KEYS_##size                                                          \
-  }
-  static const kernels all[2][2] = {{KERNELS(bf16, 64), KERNELS(bf16, 128)},
-                                    {KERNELS(f16, 64), KERNELS(f16, 128)}};
-  return &all[q->dtype == CCU_DTYPE_F16][q->dims[COLUMN] == 128];
-}
+/* Each has a launcher for bf16, and then one for f16. */
+typedef struct portable_kernel {
+  shape shape;
+  __typeof__(ccu_ops_attention_portable_64_bf16_launch) *launch[2];
+} portable_kernel;
+
+typedef struct hopper_kernel {
+  shape shape;
+  __typeof__(ccu_ops_attention_hopper_64_bf16_launch) *launch[2];
+} hopper_kernel;
+
+#define LAUNCHERS(name) \
+  {ccu_ops_attention_##name##_bf16_launch, ccu_ops_attention_##name##_f16_launch}
+static const portable_kernel portable_kernels[] = {{{CCU_PORTABLE_64}, LAUNCHERS(portable_64)},
+                                                   {{CCU_PORTABLE_128}, LAUNCHERS(portable_128)},
+                                                   {{CCU_PORTABLE_256}, LAUNCHERS(portable_256)}};
+static const hopper_kernel hopper_64_short = {{CCU_HOPPER_64_SHORT}, LAUNCHERS(hopper_64_short)},
+                           hopper_64 = {{CCU_HOPPER_64}, LAUNCHERS(hopper_64)},
+                           hopper_128 = {{CCU_HOPPER_128}, LAUNCHERS(hopper_128)};
 
 static ccu_attention_strides strides_of(const ccu_tensor *tensor) {
   return (ccu_attention_strides){tensor->strides[BATCH] / PIECE, tensor->strides[HEAD] / PIECE,
                                  (unsigned)(tensor->strides[TOKEN] / PIECE)};
 }
 
-static ccu_attention_plan plan_for(const ccu_attention_args *args, size_t tile_queries) {
+/* The most keys that a sequence has; for packed ones, the mean. */
+static size_t typical_keys(const ccu_attention_args *args) {
+  const size_t capacity = (size_t)args->layout.capacity;
+  return args->starts.len && !args->lengths.len ? ccu_divide_up(capacity, args->layout.sequences)
+                                                : capacity;
+}
+
+static bool jobs_differ(const ccu_attention_args *args) {
+  return args->layout.causal || args->lengths.len || args->starts.len;
+}
+
+ccu_attention_plan ccu_attention_plan_for(const ccu_attention_args *args, size_t tile_queries) {
   const size_t *q = args->q.dims, *k = args->k.dims;
   const size_t heads = q[BATCH] * q[HEAD], sharing = q[HEAD] / k[HEAD];
-  const size_t kv_head_bytes = 2 * k[TOKEN] * k[COLUMN] * ELEMENT_BYTES;
+  const size_t kv_head_bytes = 2 * typical_keys(args) * k[COLUMN] * ELEMENT_BYTES;
   const size_t sections =
       ccu_divide_up(heads / sharing, ccu_divide_up(SECTION_BYTES, kv_head_bytes));
-  return (ccu_attention_plan){.heads = (unsigned)heads,
+  const size_t tiles = args->starts.len ? q[TOKEN] / tile_queries + args->layout.sequences
+                                        : ccu_divide_up(q[TOKEN], tile_queries);
+  return (ccu_attention_plan){.layout = args->layout,
+                              .heads = (unsigned)heads,
                               .sequence_heads = (unsigned)q[HEAD],
                               .heads_per_kv_head = (unsigned)sharing,
-                              .tokens = (int)q[TOKEN],
-                              .kv_tokens = (int)k[TOKEN],
-                              .horizon = (int)ccu_attention_horizon(args),
+                              .head_pieces = (unsigned)(q[COLUMN] / PIECE),
+                              .tiles = (unsigned)tiles,
+                              .section_heads =
+                                  jobs_differ(args) ? (unsigned)ccu_divide_up(heads, sections) : 1,
                               .scale = ccu_attention_float_scale(args) * (float)M_LOG2E *
                                        (args->q.dtype == CCU_DTYPE_BF16 ? CCU_ATTENTION_SHRINK : 1),
                               .exact_scale = args->scale * M_LOG2E,
-                              .tiles = (unsigned)ccu_divide_up(q[TOKEN], tile_queries),
-                              .section_heads =
-                                  args->causal ? (unsigned)ccu_divide_up(heads, sections) : 1,
                               .out = strides_of(&args->out),
                               .q = strides_of(&args->q),
                               .k = strides_of(&args->k),
@@ -59,21 +82,25 @@ static ccu_attention_plan plan_for(const ccu_attention_args *args, size_t tile_q
 
 #define ARRAYS(args)                                                              \
   ccu_bytes_of(&(args)->out), ccu_bytes_of(&(args)->q), ccu_bytes_of(&(args)->k), \
-      ccu_bytes_of(&(args)->v)
+      ccu_bytes_of(&(args)->v), (args)->lengths, (args)->starts, (args)->pages
 
 static ccu_status queue_portable(ccu_stream stream, const ccu_attention_args *args) {
-  const ccu_attention_plan plan = plan_for(args, CCU_PORTABLE_WARPS * CCU_ATTENTION_WARP_QUERIES);
+  const portable_kernel *kernel = portable_kernels;
+  while (kernel->shape.head_size < args->q.dims[COLUMN]) kernel++;
+  const size_t block_bytes = kernel->shape.keys * kernel->shape.head_size * ELEMENT_BYTES;
+  const ccu_attention_plan plan = ccu_attention_plan_for(args, CCU_PORTABLE_QUERIES);
   const ccu_launch launch = {.grid = {.x = plan.heads * plan.tiles},
-                             .block = {.x = CCU_PORTABLE_WARPS * WARP},
-                             .shared_bytes = CCU_PORTABLE_BUFFERS * 2 * CCU_PORTABLE_KEYS *
-                                             args->q.dims[COLUMN] * ELEMENT_BYTES};
-  return kernels_for(&args->q)->portable(stream, launch, ARRAYS(args), plan);
+                             .block = {.x = kernel->shape.warps * WARP},
+                             .shared_bytes =
+                                 CCU_PORTABLE_STAGES * 2 * block_bytes + CCU_PORTABLE_JOB_BYTES,
+                             .starts_early = true};
+  return kernel->launch[args->q.dtype == CCU_DTYPE_F16](stream, launch, ARRAYS(args), plan);
 }
 
 static ccu_status map_tensor(ccu_tensor_map *map, const ccu_tensor *tensor, size_t box_rows,
                              bool read_only) {
   ccu_tensor_map_desc desc = {
-      .box = {CCU_HOPPER_PANEL, box_rows}, .swizzle = CCU_SWIZZLE_128, .read_only = read_only};
+      .box = {CCU_ATTENTION_PANEL, box_rows}, .swizzle = CCU_SWIZZLE_128, .read_only = read_only};
   for (size_t axis = 0; axis < AXES; axis++) {
     desc.size[COLUMN - axis] = tensor->dims[axis];
     /* An axis of one element may have any stride, which a map would refuse. */
@@ -83,29 +110,39 @@ static ccu_status map_tensor(ccu_tensor_map *map, const ccu_tensor *tensor, size
   return ccu_view_tensor_map(map, tensor->data, ELEMENT_BYTES, &desc);
 }
 
+static const hopper_kernel *hopper_kernel_for(const ccu_attention_args *args) {
+  if (args->q.dims[COLUMN] > 64) return &hopper_128;
+  return args->q.dims[TOKEN] / (args->starts.len ? args->layout.sequences : 1) <= 128
+             ? &hopper_64_short
+             : &hopper_64;
+}
+
 static ccu_status queue_hopper(ccu_stream stream, const ccu_attention_args *args) {
-  const kernels *chosen = kernels_for(&args->q);
-  const size_t queries = chosen->consumers * WARPGROUP / WARP * CCU_ATTENTION_WARP_QUERIES;
+  const hopper_kernel *kernel = hopper_kernel_for(args);
+  const size_t queries = kernel->shape.warps * CCU_ATTENTION_WARP_QUERIES;
   ccu_attention_maps maps;
   CCU_TRY(map_tensor(&maps.out, &args->out, CCU_ATTENTION_WARP_QUERIES, false));
   CCU_TRY(map_tensor(&maps.q, &args->q, queries, true));
-  CCU_TRY(map_tensor(&maps.k, &args->k, chosen->keys, true));
-  CCU_TRY(map_tensor(&maps.v, &args->v, chosen->keys, true));
+  CCU_TRY(map_tensor(&maps.k, &args->k, kernel->shape.keys, true));
+  CCU_TRY(map_tensor(&maps.v, &args->v, kernel->shape.keys, true));
 
-  const ccu_attention_plan plan = plan_for(args, queries);
+  const ccu_attention_plan plan = ccu_attention_plan_for(args, queries);
   const size_t jobs = plan.heads * plan.tiles, room = args->device.multiprocessors;
   const ccu_launch launch = {.grid = {.x = ccu_smaller(jobs, room)},
-                             .block = {.x = (1 + chosen->consumers) * WARPGROUP},
-                             .shared_bytes = CCU_HOPPER_SHARED};
+                             .block = {.x = WARPGROUP + kernel->shape.warps * WARP},
+                             .shared_bytes = CCU_HOPPER_SHARED,
+                             .starts_early = true};
   ccu_slice_u32 jobs_taken = {0};
-  if (args->causal && jobs > room) CCU_TRY(ccu_alloc(stream, &jobs_taken, 1));
-  const ccu_status status = chosen->hopper(stream, launch, ARRAYS(args), plan, maps, jobs_taken);
+  if (jobs_differ(args) && jobs > room) CCU_TRY(ccu_alloc(stream, &jobs_taken, 1));
+  const ccu_status status = kernel->launch[args->q.dtype == CCU_DTYPE_F16](
+      stream, launch, ARRAYS(args), plan, maps, jobs_taken);
   ccu_free(&jobs_taken);
   return status;
 }
 
 /* The kernels move pieces of 16 bytes, and hold the stride from token to token in 32 bits. */
-static ccu_status make_suitable(ccu_sequence *sequence, ccu_tensor *tensor, ccu_access access) {
+ccu_status ccu_attention_make_suitable(ccu_sequence *sequence, ccu_tensor *tensor,
+                                       ccu_access access) {
   bool suits = (uintptr_t)tensor->data.address % (PIECE * ELEMENT_BYTES) == 0 &&
                tensor->strides[COLUMN] == 1 && tensor->strides[TOKEN] <= UINT32_MAX;
   for (size_t axis = 0; axis < COLUMN; axis++)
@@ -117,14 +154,15 @@ static ccu_status make_suitable(ccu_sequence *sequence, ccu_tensor *tensor, ccu_
 ccu_status ccu_attention_queue(ccu_sequence *sequence, const void *data) {
   const ccu_attention_args *given = data;
   ccu_attention_args args = *given;
-  if (args.lengths.len || args.starts.len || args.layout.window < CCU_MAX_TOKENS ||
-      (args.q.dims[COLUMN] != 64 && args.q.dims[COLUMN] != 128))
-    return ccu_fail(CCU_ERROR_UNSUPPORTED, "no kernel takes that head size or desc");
-  CCU_TRY(make_suitable(sequence, &args.out, CCU_ACCESS_WRITE));
-  CCU_TRY(make_suitable(sequence, &args.q, CCU_ACCESS_READ));
-  CCU_TRY(make_suitable(sequence, &args.k, CCU_ACCESS_READ));
-  CCU_TRY(make_suitable(sequence, &args.v, CCU_ACCESS_READ));
-  CCU_TRY(ccu_takes_hopper_kernels(&args.device) ? queue_hopper(sequence->stream, &args)
-                                                 : queue_portable(sequence->stream, &args));
+  /* Rows in no packed sequence keep their values, so a stand-in must start with them. */
+  CCU_TRY(ccu_attention_make_suitable(sequence, &args.out,
+                                      args.starts.len ? CCU_ACCESS_READ : CCU_ACCESS_WRITE));
+  CCU_TRY(ccu_attention_make_suitable(sequence, &args.q, CCU_ACCESS_READ));
+  CCU_TRY(ccu_attention_make_suitable(sequence, &args.k, CCU_ACCESS_READ));
+  CCU_TRY(ccu_attention_make_suitable(sequence, &args.v, CCU_ACCESS_READ));
+  const bool suits_hopper = !args.pages.len && args.q.dims[COLUMN] <= hopper_128.shape.head_size;
+  CCU_TRY(suits_hopper && ccu_takes_hopper_kernels(&args.device)
+              ? queue_hopper(sequence->stream, &args)
+              : queue_portable(sequence->stream, &args));
   return ccu_copy_back(sequence, &given->out, &args.out);
 }

@@ -2,6 +2,8 @@
 #ifndef CCU_OPS_ATTENTION_PLAN_H
 #define CCU_OPS_ATTENTION_PLAN_H
 
+#include "ops/attention/sequences.h"
+
 #include <ccuda/tensor_types.h>
 
 /* In pieces of 16 bytes. */
@@ -10,15 +12,14 @@ typedef struct ccu_attention_strides {
   unsigned token;
 } ccu_attention_strides;
 
-/* A job is a tile of one head's queries. It goes through the keys and values a block at a time. */
 typedef struct ccu_attention_plan {
-  unsigned heads; /* of the whole batch */
+  ccu_attention_layout layout;
+  unsigned heads; /* of q's whole batch */
   unsigned sequence_heads, heads_per_kv_head;
-  int tokens, kv_tokens;
-  int horizon;            /* query i sees the keys before i + horizon */
-  float scale;            /* for powers of 2; NaN if every query needs double */
+  unsigned head_pieces;   /* the head size, which may be less than the kernel's */
   unsigned tiles;         /* of a head */
   unsigned section_heads; /* whose jobs are taken together, the longest first */
+  float scale;            /* for powers of 2; NaN if every query needs double */
   double exact_scale;
   ccu_attention_strides out, q, k, v;
 } ccu_attention_plan;
@@ -31,20 +32,23 @@ enum {
   CCU_ATTENTION_WARP_QUERIES = 16,
   /* Past a scaled score of this size, its rounding to float would show in the weights. */
   CCU_ATTENTION_MAX_BASE = 1 << 12,
-  CCU_ATTENTION_SHRINK = 1 << 26, /* what queries of bf16 are divided by */
+  CCU_ATTENTION_SHRINK = 1 << 27, /* what queries of bf16 are divided by */
 
-  CCU_PORTABLE_WARPS = 4,
-  CCU_PORTABLE_KEYS = 64,
-  CCU_PORTABLE_BUFFERS = 2, /* each for a block of keys and one of values */
+  CCU_ATTENTION_PANEL = 64, /* the columns that fill a row of the 128-byte swizzle */
 
-  CCU_HOPPER_PANEL = 64,         /* the columns that fill a row of the 128-byte swizzle */
+  CCU_PORTABLE_QUERIES = 128,
+  CCU_PORTABLE_STAGES = 3,     /* each for a block of keys and one of values */
+  CCU_PORTABLE_JOB_BYTES = 64, /* after them */
+
   CCU_HOPPER_SHARED = 225 << 10, /* bytes */
 };
 
-/* By head size: the warpgroups that compute, and the keys of a block. */
-#define CCU_HOPPER_CONSUMERS_64 3
-#define CCU_HOPPER_CONSUMERS_128 2
-#define CCU_HOPPER_KEYS_64 96
-#define CCU_HOPPER_KEYS_128 128
+/* Each kernel's head size, its warps that compute, and the keys of a block. */
+#define CCU_PORTABLE_64 64, 4, 64
+#define CCU_PORTABLE_128 128, 4, 32
+#define CCU_PORTABLE_256 256, 8, 32
+#define CCU_HOPPER_64_SHORT 64, 8, 128
+#define CCU_HOPPER_64 64, 12, 96
+#define CCU_HOPPER_128 128, 8, 128
 
 #endif

@@ -1,36 +1,37 @@
 /* Attention on Hopper: the block's shared memory, the warp that fills it, and the warps that
  * inspect the queries. */
 #include "ops/attention/softmax.h"
+#include "ops/attention/tile.h"
 
 #include <ccuda/kernel/hopper.h>
 
 enum {
-  CONSUMER_WARPS = CONSUMERS * CCU_WARPGROUP_SIZE / warpSize,
-  QUERIES = CONSUMER_WARPS * CCU_ATTENTION_WARP_QUERIES,
-  PANELS = HEAD_SIZE / CCU_HOPPER_PANEL,
-  ROW_BYTES = CCU_SWIZZLE_128, /* of a panel */
+  CONSUMERS = WARPS * warpSize / CCU_WARPGROUP_SIZE,
+  QUERIES = WARPS * CCU_ATTENTION_WARP_QUERIES,
   QUERY_BYTES = PANELS * QUERIES * ROW_BYTES,
-  BLOCK_BYTES = PANELS * KEYS * ROW_BYTES,
+  POSTINGS = 4, /* a consumer may still be ending one job when the second after it is posted */
   INSPECTORS = 3,
   INSPECTION = 1 + CONSUMERS, /* a barrier, at which they sleep until a consumer has taken a job */
   INSPECTION_THREADS = (1 + INSPECTORS) * warpSize,
   SLOTS = (CCU_HOPPER_SHARED - 1024 - 2 * QUERY_BYTES) / BLOCK_BYTES,
 };
 
-/* A warp's 16 queries of some job; first_query is -1 for none. */
-typedef struct query_place {
-  head_place head;
-  int first_query;
-} query_place;
+#define NO_JOB UINT32_MAX
+
+/* A job as the other warps get it. That after the last has no blocks. */
+typedef struct posting {
+  job job;
+  unsigned index;
+  uint32_t verdicts[INSPECTORS]; /* a pair of 0, or of NaN for double */
+} posting;
 
 /* Blocks go through the slots in the order of their use: keys 0, keys 1, values 0, keys 2, values
  * 1, and so on, straight from one job into the next. */
 typedef struct __align__(1024) storage {
   unsigned char q[QUERY_BYTES], out[QUERY_BYTES], slots[SLOTS][BLOCK_BYTES];
   ccu_mbarrier job_full, job_free, full[SLOTS], free[SLOTS];
-  job job;                             /* whose queries are in q */
-  uint32_t verdicts[2][INSPECTORS];    /* by a job's parity: a pair of 0, or of NaN for double */
-  query_place put_off[CONSUMER_WARPS]; /* the last queries that each warp left for double */
+  posting postings[POSTINGS]; /* a ring; the latest has its queries in q */
+  unsigned put_off[WARPS];    /* the last job that each warp left for double */
 } storage;
 _Static_assert(sizeof(storage) <= CCU_HOPPER_SHARED, "the launch has room for it");
 
@@ -46,17 +47,17 @@ static __forceinline__ cursor advance(cursor *next) {
 
 static __forceinline__ void init_barriers(storage *shared, element type) {
   ccu_mbarrier_init(&shared->job_full, 1);
-  ccu_mbarrier_init(&shared->job_free, CONSUMER_WARPS + (type == BF16 ? INSPECTORS : 0));
+  ccu_mbarrier_init(&shared->job_free, WARPS + (type == BF16 ? INSPECTORS : 0));
   for (int slot = 0; slot < SLOTS; slot++) {
     ccu_mbarrier_init(&shared->full[slot], 1);
-    ccu_mbarrier_init(&shared->free[slot], CONSUMER_WARPS);
+    ccu_mbarrier_init(&shared->free[slot], WARPS);
   }
   ccu_fence_mbarrier_init();
 }
 
+/* Along the axes of k and v. */
 typedef struct block_place {
-  head_place kv_head;
-  int first_key;
+  int token, head, batch;
 } block_place;
 
 /* The whole warp waits, and one lane then acts. A lane that polled alone, while the others waited
@@ -75,65 +76,93 @@ static __forceinline__ void load_block(storage *shared, cursor *next, const ccu_
   ccu_mbarrier_arrive_expect(full, BLOCK_BYTES);
   FOR_UNROLLED (int panel = 0; panel < PANELS; panel++) {
     ccu_tma_load(shared->slots[at.slot] + panel * KEYS * ROW_BYTES, map, full,
-                 panel * CCU_HOPPER_PANEL, place.first_key, (int)place.kv_head.head,
-                 (int)place.kv_head.sequence);
+                 panel * CCU_ATTENTION_PANEL, place.token, place.head, place.batch);
   }
 }
 
-static __forceinline__ void post_job(storage *shared, const ccu_tensor_map *q, job work,
-                                     unsigned parity) {
-  if (!acts_after(&shared->job_free, parity ^ 1)) return;
-  shared->job = work;
-  ccu_mbarrier_arrive_expect(&shared->job_full, work.blocks ? QUERY_BYTES : 0);
-  if (!work.blocks) return;
+static __forceinline__ void post_job(storage *shared, const ccu_tensor_map *q, const job *work,
+                                     unsigned index, unsigned posted) {
+  const int token = work->sequence.first_query + work->first_query;
+  if (!acts_after(&shared->job_free, ~posted % 2)) return;
+  shared->postings[posted % POSTINGS].job = *work;
+  shared->postings[posted % POSTINGS].index = index;
+  ccu_mbarrier_arrive_expect(&shared->job_full, work->blocks ? QUERY_BYTES : 0);
+  if (!work->blocks) return;
   FOR_UNROLLED (int panel = 0; panel < PANELS; panel++) {
     ccu_tma_load(shared->q + panel * QUERIES * ROW_BYTES, q, &shared->job_full,
-                 panel * CCU_HOPPER_PANEL, work.first_query, (int)work.head.head,
-                 (int)work.head.sequence);
+                 panel * CCU_ATTENTION_PANEL, token, (int)work->head, (int)work->sequence.q_batch);
   }
 }
 
-/* Where jobs differ in length, `jobs_taken` counts those after each block's first. Otherwise it is
- * NULL, and the blocks take turns. */
-static __forceinline__ void produce(storage *shared, const ccu_attention_maps *maps,
-                                    const ccu_attention_plan *plan, unsigned *jobs_taken) {
+/* The queries have to wait for room, but can come as far as the L2 cache. */
+static __forceinline__ void prefetch_queries(const ccu_tensor_map *q, const job *work) {
+  if (!ccu_elect()) return;
+  FOR_UNROLLED (int panel = 0; panel < PANELS; panel++) {
+    ccu_tma_prefetch(q, panel * CCU_ATTENTION_PANEL, work->sequence.first_query + work->first_query,
+                     (int)work->head, (int)work->sequence.q_batch);
+  }
+}
+
+/* Where jobs differ much in length, `jobs_taken` counts those after each block's first. Otherwise
+ * it is NULL, and the blocks take turns, in alternating order. Either way a block's indices grow.
+ */
+static __forceinline__ unsigned next_index(unsigned index, unsigned *jobs_taken) {
+  if (!jobs_taken) return (index / gridDim.x + 2) * gridDim.x - 1 - index % gridDim.x;
+  if (!ccu_lane()) index = atomicAdd(jobs_taken, 1);
+  return gridDim.x + __shfl_sync(CCU_FULL_MASK, index, 0);
+}
+
+/* A job is posted after the loads that go with its first turn, which so need not wait for the job
+ * before to begin. Short jobs would otherwise leave the memory idle. */
+static __forceinline__ void produce(storage *shared, problem p, const ccu_attention_maps *maps,
+                                    unsigned *jobs_taken) {
   cursor next = {0};
-  block_place values = {.first_key = -1};
-  for (unsigned index = blockIdx.x, parity = 0;; parity ^= 1) {
-    const job work = find_job(plan, index, QUERIES, KEYS);
-    post_job(shared, &maps->q, work, parity);
-    if (!work.blocks) break;
-    block_place keys = {kv_head_of(plan, work.head), 0};
-    FOR_ROLLED (; keys.first_key < work.blocks * KEYS; keys.first_key += KEYS) {
+  block_place values = {0};
+  unsigned posted = 0;
+  for (unsigned index = blockIdx.x; index < job_count(p.plan);
+       index = next_index(index, jobs_taken)) {
+    const job work = find_job(p, index, QUERIES);
+    if (!work.blocks) continue;
+    prefetch_queries(&maps->q, &work);
+    block_place keys = {work.sequence.first_key + work.first_key, (int)work.kv_head,
+                        (int)work.sequence.kv_batch};
+    load_block(shared, &next, &maps->k, keys);
+    if (posted) load_block(shared, &next, &maps->v, values);
+    post_job(shared, &maps->q, &work, index, posted++);
+    values = keys;
+    FOR_ROLLED (int left = work.blocks - 1; left; left--) {
+      keys.token += KEYS;
       load_block(shared, &next, &maps->k, keys);
-      if (values.first_key >= 0) load_block(shared, &next, &maps->v, values);
+      load_block(shared, &next, &maps->v, values);
       values = keys;
     }
-    if (jobs_taken && !ccu_lane()) index = atomicAdd(jobs_taken, 1);
-    index = gridDim.x + __shfl_sync(CCU_FULL_MASK, index, 0);
   }
-  load_block(shared, &next, &maps->v, values);
+  if (posted) load_block(shared, &next, &maps->v, values);
+  post_job(shared, &maps->q, &(job){}, NO_JOB, posted);
 }
 
 /* The consumers have no time for this: whatever they do between jobs leaves the tensor cores idle.
  */
 static __forceinline__ void inspect(storage *shared, unsigned inspector) {
-  for (unsigned parity = 0;; parity ^= 1) {
+  for (unsigned taken = 0;; taken++) {
     ccu_barrier_sync(INSPECTION, INSPECTION_THREADS);
-    ccu_mbarrier_wait(&shared->job_full, parity);
-    if (!shared->job.blocks) return;
+    ccu_mbarrier_wait(&shared->job_full, taken % 2);
+    posting *latest = &shared->postings[taken % POSTINGS];
+    if (!latest->job.blocks) return;
+    const int rows = min(latest->job.sequence.queries - latest->job.first_query, QUERIES);
     shrink_check check = {0};
-    const uint4 *pieces = (const uint4 *)shared->q;
-    FOR_ROLLED (unsigned i = inspector * warpSize; i < QUERY_BYTES / sizeof(uint4);
+    FOR_ROLLED (unsigned i = inspector * warpSize + ccu_lane(); (int)i < rows * 8;
                 i += INSPECTORS * warpSize) {
-      const uint4 piece = pieces[i + ccu_lane()];
-      check_pair(&check, piece.x), check_pair(&check, piece.y);
-      check_pair(&check, piece.z), check_pair(&check, piece.w);
+      FOR_UNROLLED (int panel = 0; panel < PANELS; panel++) {
+        const uint4 piece = ((const uint4 *)(shared->q + panel * QUERIES * ROW_BYTES))[i];
+        check_pair(&check, piece.x), check_pair(&check, piece.y);
+        check_pair(&check, piece.z), check_pair(&check, piece.w);
+      }
     }
     const bool is_bad = __any_sync(CCU_FULL_MASK, has_failed(check));
     __syncwarp();
     if (!ccu_lane()) {
-      shared->verdicts[parity][inspector] = is_bad ? pack_pair(BF16, NAN, NAN) : 0;
+      latest->verdicts[inspector] = is_bad ? pack_pair(BF16, NAN, NAN) : 0;
       ccu_mbarrier_arrive(&shared->job_free);
     }
     __syncwarp();

@@ -1,71 +1,29 @@
-/* What the attention kernels share: their jobs, and a softmax that takes a block of keys at a time.
- * A warp has 16 queries. In both kinds of product, a thread's x[i] is in the first or second of its
- * two rows by i / 2 % 2, and in column 8 * (i / 4) + 2 * (lane % 4) + i % 2. */
+/* A softmax that takes a block of keys at a time, for 16 queries of a warp. In both kinds of
+ * product, a thread's x[i] is in the first or second of its two rows by i / 2 % 2, and in column 8
+ * * (i / 4) + 2 * (lane % 4) + i % 2. */
 #ifndef CCU_OPS_ATTENTION_SOFTMAX_H
 #define CCU_OPS_ATTENTION_SOFTMAX_H
 
-#include "ops/attention/plan.h"
-#include "ops/element.h"
-#include "ops/unrolled.h"
-
-typedef struct problem {
-  element type;
-  const ccu_attention_plan *plan;
-  uint4 *out;
-  const uint4 *q, *k, *v;
-} problem;
-
-typedef struct head_place {
-  unsigned sequence, head;
-} head_place;
-
-static __forceinline__ head_place kv_head_of(const ccu_attention_plan *plan, head_place own) {
-  return (head_place){own.sequence, own.head / plan->heads_per_kv_head};
-}
-
-static __forceinline__ size_t row_offset(ccu_attention_strides strides, head_place at, int token) {
-  return at.sequence * strides.sequence + at.head * strides.head +
-         (size_t)(unsigned)token * strides.token;
-}
-
-static __forceinline__ uint32_t *result_row(problem p, head_place head, int query) {
-  return (uint32_t *)(p.out + row_offset(p.plan->out, head, query));
-}
-
-typedef struct job {
-  head_place head;
-  int first_query;
-  int blocks; /* of keys; 0 for no job */
-} job;
-
-static __forceinline__ int keys_seen(const ccu_attention_plan *plan, int query) {
-  return (int)min((unsigned)query + (unsigned)plan->horizon, (unsigned)plan->kv_tokens);
-}
-
-static __forceinline__ job find_job(const ccu_attention_plan *plan, unsigned index, int queries,
-                                    int keys) {
-  if (index >= plan->heads * plan->tiles) return (job){};
-  const unsigned first_head = index / (plan->section_heads * plan->tiles) * plan->section_heads;
-  const unsigned heads = min(plan->section_heads, plan->heads - first_head);
-  const unsigned within = index - first_head * plan->tiles;
-  const int first_query = (int)(plan->tiles - 1 - within / heads) * queries;
-  const unsigned head = first_head + within % heads;
-  return (job){{head / plan->sequence_heads, head % plan->sequence_heads},
-               first_query,
-               (keys_seen(plan, first_query + queries - 1) + keys - 1) / keys};
-}
+#include "ops/attention/jobs.h"
 
 static __forceinline__ int row_of(int i) { return i / 2 % 2; }
 
-/* Hides the keys that the warp's queries, from `first_query` on, do not see. All of them see the
- * first `seen_by_all`. */
-static __forceinline__ void mask_scores(float *scores, int keys, const ccu_attention_plan *plan,
-                                        int first_query, int seen_by_all, int first_key) {
-  if (__builtin_expect(first_key + keys <= seen_by_all, 1)) return;
+/* Hides the keys that the 16 queries from `first_query` on do not see. Most blocks need neither
+ * loop, and few need both. */
+static __forceinline__ void mask_scores(problem p, const job *work, int first_query, int first_key,
+                                        float *scores, int keys) {
   const int query = first_query + (int)ccu_lane() / 4, key = first_key + (int)ccu_lane() % 4 * 2;
-  const int seen[2] = {keys_seen(plan, query) - key, keys_seen(plan, query + 8) - key};
-  FOR_UNROLLED (int i = 0; i < keys / 2; i++) {
-    if (i / 4 * 8 + i % 2 >= seen[row_of(i)]) scores[i] = -INFINITY;
+  const ccu_attention_range all = seen_by_all(p, work, first_query, CCU_ATTENTION_WARP_QUERIES),
+                            seen[2] = {seen_by(p, work, query), seen_by(p, work, query + 8)};
+  if (first_key < all.first) {
+    FOR_UNROLLED (int i = 0; i < keys / 2; i++) {
+      if (i / 4 * 8 + i % 2 < seen[row_of(i)].first - key) scores[i] = -INFINITY;
+    }
+  }
+  if (first_key + keys > all.end) {
+    FOR_UNROLLED (int i = 0; i < keys / 2; i++) {
+      if (i / 4 * 8 + i % 2 >= seen[row_of(i)].end - key) scores[i] = -INFINITY;
+    }
   }
 }
 
@@ -84,8 +42,12 @@ static __forceinline__ bool is_finite(element type, uint32_t pair) {
   return isfinite(unpack_pair(type, pair, 0)) && isfinite(unpack_pair(type, pair, 1));
 }
 
-static __forceinline__ bool needs_double(element type, uint32_t probe) {
-  return __builtin_expect(__any_sync(CCU_FULL_MASK, !is_finite(type, probe)), 0);
+/* Takes a probe for each of the thread's rows. Of the warp's 16, only the first `rows` count. */
+static __forceinline__ bool needs_double(element type, const uint32_t *probes, int rows) {
+  const int row = (int)ccu_lane() / 4;
+  const bool is_lost = (row < rows && !is_finite(type, probes[0])) ||
+                       (row + 8 < rows && !is_finite(type, probes[1]));
+  return __builtin_expect(__any_sync(CCU_FULL_MASK, is_lost), 0);
 }
 
 /* A weight is 2^(scale * score - base). The base need not be the largest scaled score, only near
@@ -121,7 +83,7 @@ static __forceinline__ uint32_t shrink(element type, uint32_t pair) {
 typedef struct shrink_check {
   uint32_t size, lost;
 } shrink_check;
-_Static_assert(CCU_ATTENTION_SHRINK >> 19 >= 128,
+_Static_assert(CCU_ATTENTION_SHRINK >> 19 >= 256,
                "a query's shrunk elements add up to less than 1");
 
 static __forceinline__ void check_pair(shrink_check *check, uint32_t pair) {
@@ -135,8 +97,8 @@ static __forceinline__ bool has_failed(shrink_check check) {
   return check.lost || !is_finite(BF16, check.size);
 }
 
-/* Hopper finds the largest of three integers in one instruction. Positive floats order as their
- * bits do, and taking the others for 0 errs on the safe side. */
+/* For this thread's scores. Hopper finds the largest of three integers in one instruction. Positive
+ * floats order as their bits do, and taking the others for 0 errs on the safe side. */
 static __forceinline__ bool base_is_near(problem p, const softmax *state, const float *scores,
                                          int keys) {
   const float scale = p.plan->scale;
@@ -145,15 +107,13 @@ static __forceinline__ bool base_is_near(problem p, const softmax *state, const 
     top[row_of(i)] =
         max(top[row_of(i)], max(__float_as_int(scores[i]), __float_as_int(scores[i + 1])));
   }
-  return __all_sync(CCU_FULL_MASK, fmaxf(__int_as_float(top[0]) * scale - state->base[0],
-                                         __int_as_float(top[1]) * scale - state->base[1]) <=
-                                       lift(p.type) + HEADROOM);
+  return fmaxf(__int_as_float(top[0]) * scale - state->base[0],
+               __int_as_float(top[1]) * scale - state->base[1]) <= lift(p.type) + HEADROOM;
 }
 
 static __forceinline__ correction raise_base(problem p, softmax *state, const float *scores,
                                              int keys) {
-  correction change = {!base_is_near(p, state, scores, keys), {1, 1}};
-  if (__builtin_expect(!change.is_needed, 1)) return change;
+  correction change = {.is_needed = true};
   float top[2] = {scores[0], scores[2]};
   FOR_UNROLLED (int i = 0; i < keys / 2; i++) top[row_of(i)] = fmaxf(top[row_of(i)], scores[i]);
   FOR_UNROLLED (int row = 0; row < 2; row++) {
@@ -167,13 +127,19 @@ static __forceinline__ correction raise_base(problem p, softmax *state, const fl
   return change;
 }
 
-/* Turns a block's scores into weights. */
-static __forceinline__ correction weigh(problem p, softmax *state, float *scores, int keys) {
-  const correction change = raise_base(p, state, scores, keys);
+/* Turns scores into weights, once the base is near. */
+static __forceinline__ void exponentiate(problem p, softmax *state, float *scores, int keys) {
   FOR_UNROLLED (int i = 0; i < keys / 2; i++) {
     scores[i] = ccu_exp2_ftz(scores[i] * p.plan->scale - state->base[row_of(i)]);
     state->sum[row_of(i)] += scores[i];
   }
+}
+
+static __forceinline__ correction weigh(problem p, softmax *state, float *scores, int keys) {
+  correction change = {false, {1, 1}};
+  if (__builtin_expect(!__all_sync(CCU_FULL_MASK, base_is_near(p, state, scores, keys)), 0))
+    change = raise_base(p, state, scores, keys);
+  exponentiate(p, state, scores, keys);
   return change;
 }
 
@@ -185,7 +151,8 @@ static __forceinline__ void correct(float *out, int columns, correction change) 
   if (__builtin_expect(change.is_needed, 0)) scale_rows(out, columns, change.factor);
 }
 
-/* A row whose base is too large becomes NaN, as one does whose scores or sums overflowed. */
+/* A row whose base is too large becomes NaN, as one does whose scores or sums overflowed, or that
+ * saw no key. */
 static __forceinline__ void normalize(float *out, int columns, softmax state) {
   FOR_UNROLLED (int row = 0; row < 2; row++) {
     state.sum[row] += __shfl_xor_sync(CCU_FULL_MASK, state.sum[row], 1);
@@ -200,12 +167,6 @@ static __forceinline__ void normalize(float *out, int columns, softmax state) {
 static __forceinline__ void pack_columns(element type, uint32_t *words, const float *x, int step) {
   FOR_UNROLLED (int i = 0; i < 4; i++)
     words[i] = pack_pair(type, x[8 * step + 2 * i], x[8 * step + 2 * i + 1]);
-}
-
-/* Where a row's piece of 8 elements lies in a tile, in bytes. A tile is panels of 64 columns, each
- * swizzled so that the same piece of 8 rows spreads over all banks. */
-static __forceinline__ unsigned piece_offset(unsigned rows, unsigned row, unsigned piece) {
-  return (piece / 8 * rows + row) * CCU_SWIZZLE_128 + (piece % 8 ^ row % 8) * 16;
 }
 
 #endif

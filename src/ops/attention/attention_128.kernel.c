@@ -1,2 +1,0 @@
-#define HEAD_SIZE 128
-#include "ops/attention/kernels.h"

@@ -1,2 +1,0 @@
-#define HEAD_SIZE 64
-#include "ops/attention/kernels.h"
