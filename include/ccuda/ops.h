@@ -7,6 +7,7 @@
 #include <ccuda/ops/convert.h>
 #include <ccuda/ops/gemm.h>
 #include <ccuda/ops/pick.h>
+#include <ccuda/ops/quantized.h>
 #include <ccuda/ops/rows.h>
 #include <ccuda/ops/sum.h>
 

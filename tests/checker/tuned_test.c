@@ -108,6 +108,30 @@ TEST(products) {
   ccu_ops_force((ccu_ops_choice){CCU_ROUTE_TUNED});
 }
 
+/* Each format with a norm and ragged edges, then many rounds, and several parts. */
+TEST(few_rows) {
+  force(CCU_ROUTE_TUNED);
+  static const size_t cases[][4] = {
+      {16, 2, 75, 2208}, {8, 9, 43, 416}, {4, 1, 150, 672}, {16, 16, 4500, 32}, {4, 16, 5, 8192}};
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    const size_t bits = cases[i][0], m = cases[i][1], n = cases[i][2], k = cases[i][3];
+    const ccu_matrix c = ccu_row_major(NEW(bf16, m * n, 0), m, n),
+                     a = ccu_row_major(NEW(bf16, m * k, 0), m, k),
+                     b = ccu_column_major(NEW(bf16, k * n, 0), k, n);
+    const ccu_gemm_desc desc = {.residual = c, .norm_weight = VECTOR(bf16, k, 0)};
+    ccu_quantized q = {.dtype = b.dtype, .rows = k, .cols = n, .bits = (unsigned)bits, .group = 32};
+    if (bits == 16) {
+      assert_ok(ccu_gemm(stream, c, a, b, CCU_NO_VECTOR, &desc));
+    } else {
+      assert_ok(ccu_alloc_uninit(stream, &q.data, ccu_quantized_bytes(q)));
+      assert_ok(ccu_quantize(stream, q, b));
+      assert_ok(ccu_dequantize(stream, b, q));
+      assert_ok(ccu_gemm_quantized(stream, c, a, q, CCU_NO_VECTOR, &desc));
+    }
+    assert_ok(ccu_stream_sync(stream));
+  }
+}
+
 /* The last two have a negative scale, which takes the path in double. */
 TEST(attention) {
   for (unsigned i = 0; i < 6; i++) {
@@ -152,6 +176,7 @@ int main(void) {
                                      device_test(conversions),
                                      device_test(argmax_and_sampling),
                                      device_test(products),
+                                     device_test(few_rows),
                                      device_test(attention),
                                      device_test(attention_over_packed_sequences)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
  * checks. */
 #include "libs/blas/choice.h"
 #include "libs/blas/matmul.h"
+#include "ops/few_rows/few_rows.h"
 
 static unsigned input_types(ccu_dtype output, bool takes_fp8) {
   if (output == CCU_DTYPE_F64) return CCU_TYPE(F64);
@@ -91,6 +92,8 @@ static ccu_status multiply(ccu_stream stream, const ccu_operands *operands,
   const bool is_empty = !operands->uses[0].use.view.len;
   ccu_sequence sequence;
   if (is_empty) return ccu_sequence_begin(&sequence, stream, operands, false);
+  if (ccu_few_rows_take(product, &device))
+    return ccu_multiply_few_rows(stream, operands, product, &device);
   if (product->norm_weight) {
     CCU_TRY(ccu_sequence_begin(&sequence, stream, operands, false));
     return ccu_sequence_end(&sequence, normalize_then_multiply(&sequence, *product));
