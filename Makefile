@@ -20,8 +20,8 @@ demo: configure
 	@cmake --build $(BUILD) --target entropy ccuda_static
 	@$(BUILD)/example/entropy "$$DEMO_FILE"
 
-# The CPU forms of the math libraries, and the image codecs of two examples.
-LIBRARIES = libopenblas-dev liblapacke-dev libfftw3-dev libstb-dev
+# The CPU forms of the math libraries, and what some examples read their files with.
+LIBRARIES = libopenblas-dev liblapacke-dev libfftw3-dev libstb-dev libjansson-dev libpcre2-dev
 EXAMPLES = $(patsubst examples/%/main.c,%,$(wildcard examples/*/main.c))
 
 # make example NAME=gemm_ladder ARGS=512. Most need none of the libraries, so it goes on without them.

@@ -75,6 +75,22 @@ ccuda_add_example(data_parallel RANKS 4)
 ccuda_add_example(nbody CHECKED_WITH 20)
 ccuda_add_example(option_pricing CHECKED_WITH 20000)
 
+# llama needs a model, which its test in tests/examples makes. That test shares the readers.
+find_library(CCUDA_JANSSON_LIBRARY NAMES libjansson.a jansson)
+find_library(CCUDA_PCRE2_LIBRARY NAMES libpcre2-8.a pcre2-8)
+if(CCUDA_JANSSON_LIBRARY AND CCUDA_PCRE2_LIBRARY)
+  add_library(llama_files STATIC llama/bpe.c llama/config.c llama/files.c llama/safetensors.c
+                                 llama/tokenizer.c)
+  target_link_libraries(llama_files PUBLIC ccuda::ccuda ${CCUDA_JANSSON_LIBRARY} ${CCUDA_PCRE2_LIBRARY} m)
+  ccuda_use_strict_warnings(llama_files)
+  ccuda_add_program(llama example llama/main.c llama/load.c llama/model.c llama/advance.kernel.c
+                    ARCH sm_80 sm_90)
+  target_link_libraries(llama PRIVATE llama_files)
+else()
+  add_custom_target(llama COMMAND ${CMAKE_COMMAND} -E echo "llama needs libjansson-dev and libpcre2-dev"
+                          COMMAND false)
+endif()
+
 if(CCUDA_BUILD_TESTS)
   ccuda_test_example(example_debugging_assert debugging "examples;device" assert)
   set_tests_properties(example_saxpy PROPERTIES PASS_REGULAR_EXPRESSION "^1 4 301\n$")
