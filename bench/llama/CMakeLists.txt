@@ -1,0 +1,10 @@
+set(example ${PROJECT_SOURCE_DIR}/examples/llama)
+add_library(llama_bridge MODULE bridge.c ${example}/load.c ${example}/model.c)
+set_target_properties(llama_bridge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/data)
+target_include_directories(llama_bridge PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(llama_bridge PRIVATE ccuda::ccuda m)
+ccuda_add_kernels(llama_bridge ${example}/advance.kernel.c ARCH sm_80 sm_90)
+ccuda_use_strict_warnings(llama_bridge)
+
+configure_file(llama_bench.py ${PROJECT_BINARY_DIR}/bench/llama_bench COPYONLY)
+configure_file(llama_peer.py ${PROJECT_BINARY_DIR}/data/llama_peer.py COPYONLY)
