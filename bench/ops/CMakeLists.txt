@@ -13,3 +13,5 @@ ccuda_add_benchmark(sum sum_bench.c ${peer})
 target_link_libraries(sum_bench PRIVATE ${CCUDA_STATIC_RUNTIME} stdc++ ${CMAKE_DL_LIBS} rt)
 
 configure_file(attention_bench.py ${PROJECT_BINARY_DIR}/bench/attention_bench COPYONLY)
+configure_file(decode_bench.py ${PROJECT_BINARY_DIR}/bench/decode_bench COPYONLY)
+configure_file(binding.py ${PROJECT_BINARY_DIR}/data/binding.py COPYONLY)

@@ -168,6 +168,27 @@ TEST(attention_over_packed_sequences) {
   }
 }
 
+/* Clusters and a second kernel, teams of warps, pages, and the path in double. */
+TEST(decoding) {
+  const int32_t length = 290, numbers[] = {1, 0, -1, 2, 3};
+  ccu_slice_i32 lengths = NEW(i32, 1, 0), pages = NEW(i32, COUNT(numbers), 0);
+  assert_ok(ccu_upload(stream, lengths, &length, 1));
+  assert_ok(ccu_upload(stream, pages, numbers, COUNT(numbers)));
+  for (unsigned i = 0; i < 5; i++) {
+    const size_t heads = i < 2 ? 1 : 6, tokens = i < 4 ? 3 : 12, size = i & 1 ? 24 : 72;
+#define TENSOR(...) ccu_tensor_of(NEW(bf16, ROOM, 0), __VA_ARGS__, size)
+    force(i & 1 ? CCU_ROUTE_PORTABLE : CCU_ROUTE_TUNED);
+    assert_ok(ccu_attention(
+        stream, TENSOR(1, heads, tokens), TENSOR(1, heads, tokens), TENSOR(4, 1, 64),
+        TENSOR(4, 1, 64),
+        &(ccu_attention_desc){i < 2 ? -1 : 1, .causal = true, .lengths = ccu_vector_of(lengths),
+                              .pages = ccu_row_major(pages, 1, pages.len),
+                              .new_k = TENSOR(1, 1, tokens), .new_v = TENSOR(1, 1, tokens),
+                              .rotary = VECTOR(f32, size / 2, 0)}));
+    assert_ok(ccu_stream_sync(stream));
+  }
+}
+
 int main(void) {
   setenv("CCUDA_CPU_THREADS", "4", 1); /* its multiprocessors, on which the plans depend */
   const struct CMUnitTest tests[] = {device_test(the_kernels_are_the_checked_ones),
@@ -178,6 +199,7 @@ int main(void) {
                                      device_test(products),
                                      device_test(few_rows),
                                      device_test(attention),
-                                     device_test(attention_over_packed_sequences)};
+                                     device_test(attention_over_packed_sequences),
+                                     device_test(decoding)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

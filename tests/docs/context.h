@@ -25,7 +25,13 @@ extern ccu_device device;
 extern ccu_stream stream;
 extern size_t m, n, k, tokens, inputs, outputs;
 
-#if defined(PAGE_blas)
+#if defined(PAGE_attention)
+#include <ccuda/ops.h>
+extern ccu_slice_bf16 out, qkv, key_cache, value_cache;
+extern ccu_slice_i32 lengths;
+extern ccu_slice_f32 frequencies;
+extern size_t batch;
+#elif defined(PAGE_blas)
 #include <ccuda/blas.h>
 extern ccu_slice_f32 a_slice, b_slice, c_slice;
 extern ccu_matrix a0, b0, c0, a1, b1, c1;
@@ -55,8 +61,8 @@ extern struct DLManagedTensorVersioned *tensor;
 extern ccu_slice_bf16 x_slice, y_slice, weights, bias_slice;
 #elif defined(PAGE_ops)
 #include <ccuda/ops.h>
-extern ccu_slice_bf16 x, logits, weight, out, qkv, key_cache, value_cache;
-extern size_t batch, filled;
+extern ccu_slice_bf16 x, logits, weight;
+extern size_t batch;
 #elif defined(PAGE_rand)
 #include <ccuda/rand.h>
 extern ccu_slice_f32 weights;

@@ -58,6 +58,17 @@ CCU_API CCU_MUST_CHECK ccu_status ccu_attention(ccu_stream stream, ccu_tensor ou
                                                 ccu_tensor k, ccu_tensor v,
                                                 const ccu_attention_desc *desc);
 
+/* The rotary embedding of x, which is batch x heads x tokens x head_size with the limits of q. With
+ * n frequencies of f32, columns i and i + n are turned as a pair, as Hugging Face's models have it:
+ *
+ *   y[i] = x[i] cos(a) - x[i + n] sin(a)      y[i + n] = x[i + n] cos(a) + x[i] sin(a)
+ *
+ * The angle a is position * frequencies[i], in float. Results past the type's range become its
+ * largest value. Columns from 2n on are copied. `positions` is batch x tokens of i32, or
+ * CCU_NO_MATRIX for 0, 1, 2 and so on. y may be x itself. */
+CCU_API CCU_MUST_CHECK ccu_status ccu_rotary(ccu_stream stream, ccu_tensor y, ccu_tensor x,
+                                             ccu_vector frequencies, ccu_matrix positions);
+
 CCU_END_DECLS
 
 #endif

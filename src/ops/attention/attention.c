@@ -1,8 +1,6 @@
 /* The checks of attention, and the choice of its kernels. */
 #include "ops/attention/attention.h"
 
-#include <string.h>
-
 #define IS_GIVEN(view) ((view).dtype || (view).data.buffer)
 
 static ccu_status add_tensors(ccu_operands *operands, const ccu_attention_args *args) {
@@ -38,30 +36,32 @@ static ccu_status add_pages(ccu_operands *operands, const ccu_attention_desc *de
   return ccu_fail(CCU_ERROR_ARGUMENT, "pages is column-major, but must be row-major");
 }
 
-static bool has_shape(const ccu_tensor *tensor, const size_t *dims) {
-  return !memcmp(tensor->dims, dims, AXES * sizeof *dims);
+ccu_status ccu_check_heads(const ccu_operands *operands, const ccu_tensor *x, size_t frequencies) {
+  const size_t *dims = x->dims, size = dims[COLUMN];
+  CCU_TRY(ccu_require(operands, size && size % 8 == 0 && size <= CCU_MAX_HEAD_SIZE,
+                      "the head size, along the last axis, must be a multiple of 8 up to 256"));
+  if (frequencies > size / 2)
+    return ccu_fail(CCU_ERROR_ARGUMENT,
+                    "there are %zu frequencies; the limit is half of the head size, %zu",
+                    frequencies, size);
+  if (ccu_tensor_count(x) / size <= CCU_MAX_TOKENS) return CCU_OK;
+  return ccu_fail(CCU_ERROR_ARGUMENT, "batch * heads * tokens is %zu * %zu * %zu; the limit is %d",
+                  dims[BATCH], dims[HEAD], dims[TOKEN], CCU_MAX_TOKENS);
 }
 
-static ccu_status check_heads(const ccu_operands *operands, const ccu_attention_args *args) {
+static ccu_status check_shapes(const ccu_operands *operands, const ccu_attention_args *args) {
   const size_t *q = args->q.dims, *k = args->k.dims;
-  CCU_TRY(ccu_require(operands, has_shape(&args->out, q), "out must have q's shape"));
-  CCU_TRY(ccu_require(operands, has_shape(&args->v, k), "v must have k's shape"));
+  CCU_TRY(ccu_require(operands, ccu_has_shape(&args->out, q), "out must have q's shape"));
+  CCU_TRY(ccu_require(operands, ccu_has_shape(&args->v, k), "v must have k's shape"));
   CCU_TRY(ccu_require(operands, k[COLUMN] == q[COLUMN], "k must have q's head size"));
-  CCU_TRY(ccu_require(operands, q[COLUMN] && q[COLUMN] % 8 == 0 && q[COLUMN] <= CCU_MAX_HEAD_SIZE,
-                      "the head size, along the last axis, must be a multiple of 8 up to 256"));
+  CCU_TRY(ccu_check_heads(operands, &args->q, args->rotary.len));
   CCU_TRY(ccu_require(operands, k[HEAD] ? q[HEAD] % k[HEAD] == 0 : !q[HEAD],
                       "k's heads, along axis 1, must divide q's"));
-  CCU_TRY(ccu_require(operands, args->rotary.len <= q[COLUMN] / 2,
-                      "rotary may have a frequency for each pair of q's columns at most"));
   const size_t fresh[] = {q[BATCH], k[HEAD], q[TOKEN], q[COLUMN]};
-  CCU_TRY(ccu_require(operands,
-                      !args->new_k.dtype ||
-                          (has_shape(&args->new_k, fresh) && has_shape(&args->new_v, fresh)),
-                      "new_k and new_v must have q's shape, but with k's heads"));
-  if (ccu_tensor_count(&args->q) / q[COLUMN] <= CCU_MAX_TOKENS) return CCU_OK;
-  return ccu_fail(CCU_ERROR_ARGUMENT,
-                  "q's batch * heads * tokens is %zu * %zu * %zu; the limit is %d", q[BATCH],
-                  q[HEAD], q[TOKEN], CCU_MAX_TOKENS);
+  return ccu_require(operands,
+                     !args->new_k.dtype ||
+                         (ccu_has_shape(&args->new_k, fresh) && ccu_has_shape(&args->new_v, fresh)),
+                     "new_k and new_v must have q's shape, but with k's heads");
 }
 
 /* Checks that all agree on the number of sequences. */
@@ -125,11 +125,11 @@ static ccu_status lay_out(const ccu_operands *operands, ccu_attention_args *args
 }
 
 static ccu_status queue_kernels(ccu_sequence *sequence, const void *data) {
-  const ccu_attention_args *args = data;
-  if (!args->layout.sequences) return CCU_OK;
-  if (args->rotary.len || args->new_k.dtype)
-    return ccu_fail(CCU_ERROR_UNSUPPORTED, "no kernel takes rotary or new_k");
-  return ccu_attention_queue(sequence, args);
+  ccu_attention_args args = *(const ccu_attention_args *)data;
+  if (!args.layout.sequences) return CCU_OK;
+  if (ccu_decode_suits(&args)) return ccu_decode_queue(sequence, &args);
+  CCU_TRY(ccu_turn_and_append(sequence, &args));
+  return ccu_attention_queue(sequence, &args);
 }
 
 ccu_status ccu_attention(ccu_stream stream, ccu_tensor out, ccu_tensor q, ccu_tensor k,
@@ -144,7 +144,7 @@ ccu_status ccu_attention(ccu_stream stream, ccu_tensor out, ccu_tensor q, ccu_te
   CCU_TRY(add_table(&operands, "starts", &desc->starts, CCU_TYPE(I32), &args.starts.view));
   CCU_TRY(add_table(&operands, "rotary", &desc->rotary, CCU_TYPE(F32), &args.rotary.view));
   CCU_TRY(add_pages(&operands, desc, &args.pages.view));
-  CCU_TRY(check_heads(&operands, &args));
+  CCU_TRY(check_shapes(&operands, &args));
   CCU_TRY(lay_out(&operands, &args, desc));
   if (!isfinite(args.scale))
     return ccu_fail(CCU_ERROR_ARGUMENT, "scale is %g; it must be finite", args.scale);

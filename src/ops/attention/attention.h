@@ -7,6 +7,7 @@
 
 #include <ccuda/ops/attention.h>
 #include <math.h>
+#include <string.h>
 
 /* The axes of each tensor. */
 enum { BATCH, HEAD, TOKEN, COLUMN, AXES };
@@ -25,6 +26,23 @@ extern const ccu_engine ccu_attention_cpu;
 
 /* Launches the kernels for many queries. They ignore `rotary`, `new_k` and `new_v`. */
 CCU_MUST_CHECK ccu_status ccu_attention_queue(ccu_sequence *sequence, const void *data);
+
+/* The same for few queries, which are not packed. These do not ignore them. */
+bool ccu_decode_suits(const ccu_attention_args *args);
+CCU_MUST_CHECK ccu_status ccu_decode_queue(ccu_sequence *sequence, const ccu_attention_args *args);
+
+/* Queues what those three ask for, and leaves arguments that lack them. */
+CCU_MUST_CHECK ccu_status ccu_turn_and_append(ccu_sequence *sequence, ccu_attention_args *args);
+
+/* The limits of q, and of ccu_rotary's x. */
+CCU_MUST_CHECK ccu_status ccu_check_heads(const ccu_operands *operands, const ccu_tensor *x,
+                                          size_t frequencies);
+
+static inline bool ccu_has_shape(const ccu_tensor *tensor, const size_t *dims) {
+  return !memcmp(tensor->dims, dims, AXES * sizeof *dims);
+}
+
+ccu_attention_strides ccu_attention_strides_of(const ccu_tensor *tensor);
 
 /* For tiles of that many queries. */
 ccu_attention_plan ccu_attention_plan_for(const ccu_attention_args *args, size_t tile_queries);

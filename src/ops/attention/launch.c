@@ -39,7 +39,7 @@ static const hopper_kernel hopper_64_short = {{CCU_HOPPER_64_SHORT}, LAUNCHERS(h
                            hopper_64 = {{CCU_HOPPER_64}, LAUNCHERS(hopper_64)},
                            hopper_128 = {{CCU_HOPPER_128}, LAUNCHERS(hopper_128)};
 
-static ccu_attention_strides strides_of(const ccu_tensor *tensor) {
+ccu_attention_strides ccu_attention_strides_of(const ccu_tensor *tensor) {
   return (ccu_attention_strides){tensor->strides[BATCH] / PIECE, tensor->strides[HEAD] / PIECE,
                                  (unsigned)(tensor->strides[TOKEN] / PIECE)};
 }
@@ -74,10 +74,10 @@ ccu_attention_plan ccu_attention_plan_for(const ccu_attention_args *args, size_t
                               .scale = ccu_attention_float_scale(args) * (float)M_LOG2E *
                                        (args->q.dtype == CCU_DTYPE_BF16 ? CCU_ATTENTION_SHRINK : 1),
                               .exact_scale = args->scale * M_LOG2E,
-                              .out = strides_of(&args->out),
-                              .q = strides_of(&args->q),
-                              .k = strides_of(&args->k),
-                              .v = strides_of(&args->v)};
+                              .out = ccu_attention_strides_of(&args->out),
+                              .q = ccu_attention_strides_of(&args->q),
+                              .k = ccu_attention_strides_of(&args->k),
+                              .v = ccu_attention_strides_of(&args->v)};
 }
 
 #define ARRAYS(args)                                                              \
