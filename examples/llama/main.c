@@ -61,7 +61,7 @@ static request parse_arguments(int argc, char **argv) {
   if (help) exit(fputs(usage, stdout) == EOF);
   if (argc - optind != 2) fail("%sPut quotes around a prompt of several words.", usage);
   if (r.model.bits % 4) fail("--bits must be 8 or 4, but is %u", r.model.bits);
-  if (!r.model.temperature && (sampling->top_k || sampling->top_p || sampling->seed))
+  if (r.model.temperature == 0 && (sampling->top_k || sampling->top_p > 0 || sampling->seed))
     fail("--top-k, --top-p and --seed need a --temperature above 0");
   r.folder = argv[optind];
   r.prompt = argv[optind + 1];

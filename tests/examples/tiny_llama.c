@@ -161,11 +161,11 @@ static void multiply(double *y, const tensor *w, const double *x) {
 static void normalize(double *y, const tensor *w, const double *x) {
   double squares = 0;
   for (int i = 0; i < WIDTH; i++) squares += x[i] * x[i];
-  for (int i = 0; i < WIDTH; i++) y[i] = x[i] / sqrt(squares / WIDTH + 0.01) * w->values[i];
+  for (int i = 0; i < WIDTH; i++) y[i] = x[i] / sqrt(squares / (int)WIDTH + 0.01) * w->values[i];
 }
 
 static double frequency_of(tiny_llama model, int pair) {
-  const double plain = 1 / pow(1000, 2.0 * pair / HEAD), wavelength = 2 * M_PI / plain;
+  const double plain = 1 / pow(1000, 2.0 * pair / (int)HEAD), wavelength = 2 * M_PI / plain;
   if (model.rope == PLAIN_ROPE || (model.rope == LLAMA3_ROPE && wavelength < 64.0 / 4))
     return plain;
   if (model.rope == LINEAR_ROPE || wavelength > 64) return plain / 8;
