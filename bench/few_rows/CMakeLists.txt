@@ -8,3 +8,5 @@ endif()
 
 ccuda_add_benchmark(few_rows main.c timing.c)
 target_link_libraries(few_rows_bench PRIVATE ${CCUDA_LIBRARY_cublas})
+
+configure_file(four_bits_bench.py ${PROJECT_BINARY_DIR}/bench/four_bits_bench COPYONLY)
