@@ -55,6 +55,14 @@ LANES_FUNCTION void load_eight(floats *to, const uint8_t *from, unsigned bits, b
   *to = __builtin_convertvector((ints)codes, floats);
 }
 
+/* A strip is too short for the processor to see where its reads go. Eight rows of one take 8 * bits
+ * bytes, and the next is fetched at that pace. */
+LANES_FUNCTION void prefetch_rows(const uint8_t *strip, size_t row, unsigned bits) {
+  enum { CACHE_LINE = 64 };
+  for (size_t i = 0; i < (size_t)LANES * bits; i += CACHE_LINE)
+    __builtin_prefetch(strip + row * bits + i, 0, 2);
+}
+
 /* `rows` x (BLOCK_SUMS / rows) sums, which stay in registers. The last three are constants. Past
  * the end, plain weights repeat their last column, and quantised ones have a whole strip. */
 LANES_FUNCTION void multiply_block(const job *job, float (*out)[STEP_COLUMNS], size_t place,
@@ -67,6 +75,8 @@ LANES_FUNCTION void multiply_block(const job *job, float (*out)[STEP_COLUMNS], s
                  run = is_plain
                            ? b->rows
                            : (unsigned)ccu_smaller(1u << b->group_shift, ccu_piece_depth(bits));
+  const uint8_t *ahead =
+      bytes + (column / CCU_STRIP + (column + 2 * CCU_STRIP <= b->cols)) * b->strip_bytes;
   floats sums[BLOCK_SUMS] = {0}, x, weights;
   group group;
   for (unsigned first = 0; first < b->rows; first += run) {
@@ -78,7 +88,8 @@ LANES_FUNCTION void multiply_block(const job *job, float (*out)[STEP_COLUMNS], s
       from[j] =
           codes + (is_plain ? ccu_smaller(column + j, b->cols - 1) * (b->strip_bytes / CCU_STRIP)
                             : j * CCU_PIECE_WIDTH);
-    for (size_t i = 0; i < run / LANES; i++)
+    for (size_t i = 0; i < run / LANES; i++) {
+      if (rows == 1) prefetch_rows(ahead, first + i * LANES, bits);
 #pragma GCC unroll 8
       for (size_t j = 0; j < columns; j++) {
         load_eight(&weights, from[j] + i * bits, bits, is_f16);
@@ -91,6 +102,7 @@ LANES_FUNCTION void multiply_block(const job *job, float (*out)[STEP_COLUMNS], s
           sums[row * columns + j] += weights * x;
         }
       }
+    }
   }
 #pragma GCC unroll 8
   for (size_t i = 0; i < BLOCK_SUMS; i++) {
