@@ -47,7 +47,7 @@ def time_pytorch(m: int, n: int, k: int) -> float:
 
 
 def main() -> None:
-    command = [str(Path(__file__).with_name("few_rows_bench")), *sys.argv[1:]]
+    command = [str(Path(__file__).resolve().with_name("few_rows_bench")), *sys.argv[1:]]
     report = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     print(report, flush=True)
     ratios = []

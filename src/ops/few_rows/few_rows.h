@@ -25,6 +25,16 @@ CCU_MUST_CHECK ccu_status ccu_few_rows_queue(ccu_sequence *sequence, ccu_product
 CCU_MUST_CHECK ccu_status ccu_few_rows_on_cpu(ccu_sequence *sequence, ccu_product product,
                                               const ccu_weights *b, const ccu_destination *device);
 
+typedef struct ccu_few_rows_division {
+  ccu_few_rows_plan plan;
+  size_t blocks, parts; /* `blocks` to a part */
+  size_t shared_bytes;
+} ccu_few_rows_division;
+
+/* Plans the kernel's work on at most CCU_FEW_ROWS rows. */
+ccu_few_rows_division ccu_divide_few_rows(const ccu_product *product, const ccu_weights *b,
+                                          const ccu_destination *device);
+
 /* Whether each line of a 16-bit matrix starts at a multiple of 16 bytes. */
 static inline bool ccu_has_aligned_lines(const ccu_matrix *matrix) {
   return ((uintptr_t)matrix->data.address | 2 * (size_t)ccu_leading(matrix)) % CCU_CHUNK_BYTES == 0;

@@ -7,32 +7,48 @@
 #include "ops/gemm/epilogue_layout.h"
 
 enum {
-  CCU_FEW_ROWS = 16,
-  CCU_FEW_ROWS_MAX_WARPS = 16,
-  CCU_TILE_COLUMNS = 2 * CCU_STRIP,
-  CCU_STEP_PIECES = 2,
-  CCU_STEP_CODE_BYTES = 2 * CCU_STEP_PIECES * CCU_PIECE_BYTES,
-  /* These two pad rows in shared memory, so that lanes use different banks. */
-  CCU_A_ROW_PADDING = 64,
-  CCU_SUMS_PITCH = CCU_TILE_COLUMNS + 4,
+  CCU_BAND_ROWS = 8,
+  CCU_FEW_ROWS = 2 * CCU_BAND_ROWS,
+  CCU_FEW_ROWS_WARP_SHIFT = 3,
+  CCU_FEW_ROWS_WARPS = 1 << CCU_FEW_ROWS_WARP_SHIFT,
+  CCU_STEP_PIECES = 4, /* of all its strips together */
+  CCU_HOPPER_STAGES = 3,
+  CCU_PORTABLE_STAGES = 2, /* which leave room for a in 99 KiB */
 };
 
+/* X(bits, type, bands) for each kernel. */
+#define CCU_EACH_FEW_ROWS_KERNEL(X)                                                                \
+  X(16, BF16, 1)                                                                                   \
+  X(16, BF16, 2) X(16, F16, 1) X(16, F16, 2) X(8, BF16, 1) X(8, BF16, 2) X(8, F16, 1) X(8, F16, 2) \
+      X(4, BF16, 1) X(4, BF16, 2) X(4, F16, 1) X(4, F16, 2)
+
+/* Two bands of a would take more of shared memory's bandwidth than 4-bit weights leave, unless two
+ * products share them. */
+CCU_SHARED_FUNCTION unsigned ccu_tile_strips(unsigned bits, unsigned bands) {
+  return bits == 4 && bands == 2 ? 4 : 2;
+}
+
+/* The rows of b in a step. */
+CCU_SHARED_FUNCTION unsigned ccu_step_depth(unsigned bits, unsigned bands) {
+  return CCU_STEP_PIECES / ccu_tile_strips(bits, bands) * ccu_piece_depth(bits);
+}
+
+/* A member that ends in _shift stands for that power of two. */
 typedef struct ccu_few_rows_plan {
   ccu_weights_layout b;
   ccu_epilogue epilogue;
   size_t a_stride;
   float norm_epsilon;
-  unsigned strips;     /* of c */
-  unsigned part_steps; /* of each part but the last */
-  unsigned teams, members;
+  unsigned block_strips, longer_blocks; /* c's strips to a block; the first few have one more */
+  unsigned member_shift, turns;
+  unsigned row_shift;   /* a's rows, rounded up */
   unsigned kept_rounds; /* whose sums fit in shared memory */
-  unsigned row_warps;   /* that share the loading and the norm of one row of a */
-  unsigned stages;
-  unsigned first_prefetch, prefetch_period, prefetch_turns, prefetch_until,
-      trigger_lead; /* turns */
 
+  unsigned trigger_turn; /* from the block's first, at which the next kernel may start */
+  /* What is prefetched: the first steps of the first columns of the first tiles. */
+  unsigned prefetch_steps, prefetch_columns, prefetch_tiles;
   /* Shared memory holds the warps' rings, a's rows and the norm's weight, and the sums. */
-  unsigned stage_bytes, a_offset, a_pitch, sums_offset;
+  unsigned stage_bytes, a_offset, a_pitch, sums_offset, sums_pitch;
 } ccu_few_rows_plan;
 
 #endif

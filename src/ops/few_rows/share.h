@@ -1,70 +1,78 @@
-/* For the kernel: a block's share of a product, and a warp's way through it. */
+/* For the kernel: a block's share of a product, and a warp's place in that. */
 #ifndef CCU_OPS_FEW_ROWS_SHARE_H
 #define CCU_OPS_FEW_ROWS_SHARE_H
 
+#include "ops/element.h"
 #include "ops/few_rows/plan.h"
 #include "ops/unrolled.h"
+
+enum { WARPS = CCU_FEW_ROWS_WARPS, THREADS = WARPS * warpSize };
 
 extern __shared__ __align__(128) uint8_t shared[];
 
 typedef const ccu_few_rows_plan *plan;
 
 typedef struct share {
-  unsigned bits; /* a constant */
-  unsigned first_strip, end_strip, first_step, steps;
-  unsigned rounds, turns; /* `turns` in each round */
+  unsigned bits, bands; /* these three are constants */
+  element type;
   unsigned lane, warp, team, member;
-  unsigned first_row, row_step, first_chunk; /* of a, that the thread copies */
+  unsigned first_column, end_column; /* of c */
+  unsigned first_step, steps;        /* the last part's may reach past k */
 } share;
 
-typedef struct position {
-  unsigned round, turn;
-} position;
-
-static __forceinline__ unsigned divide_up(unsigned count, unsigned size) {
-  return (count + size - 1) / size;
+/* The assembler would rather work a value out again after the wait, or in a loop, than keep it in a
+ * register. It cannot see through a shuffle. */
+static __forceinline__ unsigned pinned(unsigned value) {
+  return CCU_GPU ? __shfl_sync(CCU_FULL_MASK, value, (int)ccu_lane()) : value;
+}
+static __forceinline__ size_t pinned_size(size_t value) {
+  return pinned((unsigned)value) | (size_t)pinned((unsigned)(value >> 32)) << 32;
 }
 
-static __forceinline__ unsigned step_depth(unsigned bits) {
-  return CCU_STEP_PIECES * ccu_piece_depth(bits);
+static __forceinline__ share find_share(plan p, unsigned bits, element type, unsigned bands) {
+  const unsigned warp = threadIdx.x / warpSize, steps = p->turns << p->member_shift,
+                 first = blockIdx.x * p->block_strips + min(blockIdx.x, p->longer_blocks),
+                 end = first + p->block_strips + (blockIdx.x < p->longer_blocks);
+  return (share){bits,
+                 bands,
+                 type,
+                 .lane = ccu_lane(),
+                 .warp = warp,
+                 .team = warp >> p->member_shift,
+                 .member = warp & ((1u << p->member_shift) - 1),
+                 .first_column = first * CCU_STRIP,
+                 .end_column = min(end * CCU_STRIP, p->epilogue.n),
+                 .first_step = blockIdx.y * steps,
+                 .steps = steps};
 }
 
-/* The strips of c that a tile makes. */
-static __forceinline__ unsigned tile_strips(plan p) { return p->epilogue.gated ? 1 : 2; }
-
-static __forceinline__ share find_share(plan p, unsigned bits) {
-  const unsigned each = p->strips / gridDim.x, longer = p->strips % gridDim.x;
-  share s = {bits, .first_strip = blockIdx.x * each + min(blockIdx.x, longer),
-             .first_step = blockIdx.y * p->part_steps, .lane = kept_here(ccu_lane()),
-             .warp = __shfl_sync(CCU_FULL_MASK, threadIdx.x / warpSize, 0)};
-  s.end_strip = s.first_strip + each + (blockIdx.x < longer);
-  s.steps = min(p->part_steps, divide_up(p->b.rows, step_depth(bits)) - s.first_step);
-  s.rounds = divide_up(s.end_strip - s.first_strip, tile_strips(p) * p->teams);
-  s.turns = divide_up(s.steps, p->members);
-  s.team = s.warp / p->members, s.member = s.warp % p->members;
-  /* Divisions are slow, so they belong before the wait for the earlier kernel. */
-  s.first_row = kept_here(s.warp / p->row_warps);
-  s.row_step = kept_here(blockDim.x / warpSize / p->row_warps);
-  s.first_chunk = kept_here(s.warp % p->row_warps * warpSize + s.lane);
-  return s;
+static __forceinline__ bool is_plain(const share *s) { return s->bits == CCU_PLAIN_BITS; }
+static __forceinline__ unsigned tile_strips(const share *s) {
+  return ccu_tile_strips(s->bits, s->bands);
+}
+/* Of one strip in a step. */
+static __forceinline__ unsigned step_pieces(const share *s) {
+  return CCU_STEP_PIECES / tile_strips(s);
+}
+static __forceinline__ unsigned step_depth(const share *s) {
+  return ccu_step_depth(s->bits, s->bands);
 }
 
-/* The column of c at which the block's tile starts, and that at which the block ends. */
-static __forceinline__ unsigned tile_column(plan p, const share *s, unsigned tile) {
-  return (s->first_strip + tile * tile_strips(p)) * CCU_STRIP;
+/* The columns of c that a tile makes, and a round. */
+static __forceinline__ unsigned tile_width(plan p, const share *s) {
+  return tile_strips(s) * CCU_STRIP >> p->epilogue.gated;
 }
-static __forceinline__ unsigned end_column(plan p, const share *s) {
-  return min(s->end_strip * CCU_STRIP, p->epilogue.n);
-}
-
-/* From a tile's first strip to its second, in columns of b. */
-static __forceinline__ unsigned strip_distance(plan p) {
-  return p->epilogue.gated ? p->epilogue.n : CCU_STRIP;
+static __forceinline__ unsigned round_width(plan p, const share *s) {
+  return tile_width(p, s) * WARPS >> p->member_shift;
 }
 
-/* Whether the block has the tile's column `i` of 16. */
-static __forceinline__ bool has_column(plan p, const share *s, unsigned first, unsigned i) {
-  return first + (p->epilogue.gated ? i % CCU_STRIP : i) < end_column(p, s);
+/* Where a tile's column `i` is in c and in b, from its first. With a gate, its second half lies n
+ * columns on in b. */
+static __forceinline__ unsigned column_in_c(plan p, const share *s, unsigned i) {
+  return i & (tile_width(p, s) - 1);
+}
+static __forceinline__ unsigned column_in_b(plan p, const share *s, unsigned i) {
+  return column_in_c(p, s, i) + (i < tile_width(p, s) ? 0 : p->epilogue.n);
 }
 
 #endif
