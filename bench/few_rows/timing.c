@@ -3,7 +3,7 @@
 #include <ccuda/half.h>
 #include <stdlib.h>
 
-enum { PATTERN = 1 << 22, MOST_IN_A_CHAIN = 48, FEWEST_IN_A_CHAIN = 4, ROUNDS = 5 };
+enum { PATTERN = 1 << 22, CHAIN_BYTES = 256 << 20, FEWEST_IN_A_CHAIN = 8, ROUNDS = 5 };
 
 static ccu_slice_bf16 pool, rows, results, state;
 
@@ -35,12 +35,7 @@ size_t weight_bytes(shape s) {
 
 static size_t room_for(size_t bytes) { return pool.len * sizeof(ccu_bf16) / bytes; }
 
-size_t chain_length(shape s) {
-  const size_t room = room_for(weight_bytes(s));
-  return room < FEWEST_IN_A_CHAIN ? FEWEST_IN_A_CHAIN
-         : room < MOST_IN_A_CHAIN ? room
-                                  : MOST_IN_A_CHAIN;
-}
+size_t chain_length(shape s) { return FEWEST_IN_A_CHAIN + CHAIN_BYTES / weight_bytes(s); }
 
 static ccu_slice_bf16 weights_at(shape s, size_t byte) {
   return ccu_subslice(pool, byte / 2, weight_bytes(s) / 2);

@@ -11,8 +11,8 @@ typedef struct trial {
   size_t m, n, k;
   unsigned bits, group;
   bool is_f16, gives_f32, has_bias, has_residual, gated, normed;
-  bool is_awkward; /* a and c are column-major, and nothing but b is aligned */
-  double size;     /* of a's elements; 0 for 1 */
+  bool is_awkward;     /* a and c are column-major, and nothing but b is aligned */
+  double size, b_size; /* of a's elements, and a factor of b's; 0 for 1 */
 } trial;
 
 static ccu_dtype type_of(const trial *t) { return t->is_f16 ? F16 : BF16; }
@@ -70,8 +70,9 @@ static void check_element(const trial *t, const inputs *x, const guarded *c, siz
 static void check(trial t) {
   const ccu_dtype type = type_of(&t), c_type = t.gives_f32 ? F32 : type;
   const size_t columns = t.n << t.gated, shift = t.is_awkward;
+  const double b_size = t.b_size != 0 ? t.b_size : 1;
   inputs x = {guarded_random(type, t.m * t.k, shift, 0, t.size != 0 ? t.size : 1),
-              guarded_random(type, t.k * columns, 0, 0.02, 0.25),
+              guarded_random(type, t.k * columns, 0, 0.02 * b_size, 0.25 * b_size),
               guarded_random(type, columns, shift, 0, 1), guarded_random(type, t.k, shift, 1, 0.5),
               guarded_random(c_type, t.m * t.n, 0, 0, 1)};
   const ccu_matrix a = view_of(&x.a, t.m, t.k, t.is_awkward), b = view_of(&x.b, t.k, columns, true);
@@ -163,6 +164,14 @@ TEST(the_norm_takes_rows_of_any_size) {
     check((trial){2, 8, 72, PLAIN, .normed = true, .size = sizes[i]});
 }
 
+TEST(quantized_weights_may_have_any_size) {
+  check((trial){1, 9, 288, 4, 32, .size = 1e-30, .b_size = 1e30});
+  check((trial){9, 8, 192, 8, 64, .gated = true, .size = 1e-6, .b_size = 1e6});
+  check((trial){3, 9, 128, 4, 128, .size = 1e30, .b_size = 1e-30});
+  check((trial){2, 9, 64, 4, 32, .is_f16 = true, .size = 1e-4, .b_size = 2e5});
+  check((trial){16, 5, 8192, 4, 128, .size = 1e-9, .b_size = 1e9});
+}
+
 static double widened(ccu_dtype type, const uint8_t *bytes) {
   const unsigned short bits = (unsigned short)(bytes[0] | bytes[1] << 8);
   return type == F16 ? __half2float(__ushort_as_half(bits))
@@ -178,7 +187,7 @@ static estimate decode(const ccu_quantized *q, const uint8_t *bytes, size_t row,
                 *codes = strip + row / depth * 512 + column % 8 * 64,
                 *pair = strip + 512 * pieces + row / q->group * 32 + column % 8 * 4;
   const size_t i = row % depth, nibble = i / 8 * 8 + i % 2 * 4 + i % 8 / 2;
-  const int code = q->bits == 8 ? codes[i] - 128 : (codes[nibble / 2] >> nibble % 2 * 4 & 15) - 8;
+  const int code = q->bits == 8 ? codes[i] : codes[nibble / 2] >> nibble % 2 * 4 & 15;
   return (estimate){code * widened(q->dtype, pair) + widened(q->dtype, pair + 2),
                     widened(q->dtype, pair)};
 }
@@ -294,6 +303,7 @@ int main(void) {
       device_test(shapes_of_language_models),
       device_test(more_rows_of_quantized_weights),
       device_test(the_norm_takes_rows_of_any_size),
+      device_test(quantized_weights_may_have_any_size),
       device_test(the_format_is_as_documented),
       device_test(constant_groups_stay_and_infinite_ones_become_nan),
       device_test(parts_give_the_same_bytes),

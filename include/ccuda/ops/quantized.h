@@ -15,7 +15,7 @@ CCU_BEGIN_DECLS
 enum { CCU_MAX_QUANTIZED_ROWS = 1 << 20 };
 
 /* A view of a k x n matrix. Each column is cut into groups, and each group has a scale and an
- * offset: element = (code - 2^(bits - 1)) * scale + offset. The bytes are the same on every device,
+ * offset: element = code * scale + offset. The bytes are the same on every device,
  * and may be stored: docs/reference/quantized.md gives their format. */
 typedef struct ccu_quantized {
   ccu_slice_u8 data; /* starts at a multiple of 16 bytes */

@@ -15,7 +15,7 @@ typedef struct job {
 } job;
 
 typedef struct group {
-  floats scales, least; /* of each column of a strip; the latter is what code 0 stands for */
+  floats scales, offsets; /* of each column of a strip */
 } group;
 
 LANES_FUNCTION void widen_halves(floats *to, const words *bits, bool is_f16) {
@@ -28,8 +28,7 @@ LANES_FUNCTION void load_group(group *to, const uint8_t *from, const ccu_weights
   memcpy(&pairs, from, sizeof pairs);
   const words low = pairs & 0xffff, high = pairs >> 16;
   widen_halves(&to->scales, &low, b->is_f16);
-  widen_halves(&to->least, &high, b->is_f16);
-  to->least -= to->scales * (float)(1 << (b->bits - 1));
+  widen_halves(&to->offsets, &high, b->is_f16);
 }
 
 /* Eight plain weights, or codes. */
@@ -94,8 +93,8 @@ LANES_FUNCTION void multiply_block(const job *job, float (*out)[STEP_COLUMNS], s
       for (size_t j = 0; j < columns; j++) {
         load_eight(&weights, from[j] + i * bits, bits, is_f16);
         if (!is_plain)
-          weights =
-              weights * group.scales[column % CCU_STRIP + j] + group.least[column % CCU_STRIP + j];
+          weights = weights * group.scales[column % CCU_STRIP + j] +
+                    group.offsets[column % CCU_STRIP + j];
 #pragma GCC unroll 8
         for (size_t row = 0; row < rows; row++) {
           memcpy(&x, a + row * b->rows + first + i * LANES, sizeof x);

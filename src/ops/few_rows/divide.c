@@ -6,17 +6,14 @@ enum { WARPS = CCU_FEW_ROWS_WARPS };
 enum { SUMS_PADDING = 16 /* bytes after a row, so that lanes use different banks */ };
 
 /* Costs are in nanoseconds, fitted to timings on an H200. */
-enum {
-  TURN_COST = 450,
-  ROUND_COST = 60,
-  SUMS_KB_COST = 20,
-  A_KB_COST = 18,
-  SECOND_KERNEL_COST = 2500
-};
-/* Of shared memory, two blocks fit with that much each. */
-enum { HALF_KB = 113, ROOM_KB = 227 };
+enum { PLAIN_TURN_COST = 280, CODES_TURN_COST = 420, ROUND_COST = 50, SECOND_KERNEL_COST = 1500 };
+/* Of a KiB: in a block, and of all weights or all partial sums in one multiprocessor's share. */
+enum { A_KB_COST = 12, SUMS_KB_COST = 20, WEIGHTS_KB_COST = 31, PARTS_KB_COST = 50 };
+/* Of shared memory. Two blocks fit with the first, and the second leaves room for small ones. */
+enum { HALF_KB = 113, ROOM_KB = 216, MOST_SHARED_TURNS = 1000 };
 /* For each block. */
-enum { PREFETCH_KB = 96, PREFETCH_COLUMNS = 16, LEAD_TURNS = 8 };
+enum { PREFETCH_KB = 32, PREFETCH_COLUMNS = 16, WHOLE_KB = 0, LEAD_TURNS = 8, LEAD_PERCENT = 20 };
+enum { MOST_ROWS_IN_SHORT_RUNS = 2 };
 
 typedef ccu_few_rows_division division;
 
@@ -49,6 +46,10 @@ static division cut(const problem *x, unsigned member_shift, size_t turns) {
   const size_t share = x->multiprocessors / d.parts;
   d.blocks = ccu_smaller(share ? share : 1, x->strips);
   ccu_few_rows_plan *p = &d.plan;
+  if (d.parts > 1)
+    d.part_sums = d.parts * p->epilogue.m * ccu_count_long_runs(p->epilogue.n) * CCU_LONG_RUN
+                  << p->epilogue.gated;
+  p->has_long_runs = d.parts > 1 || p->epilogue.m > MOST_ROWS_IN_SHORT_RUNS;
   p->member_shift = member_shift, p->turns = (unsigned)turns;
   p->block_strips = (unsigned)(x->strips / d.blocks);
   p->longer_blocks = (unsigned)(x->strips % d.blocks);
@@ -57,14 +58,19 @@ static division cut(const problem *x, unsigned member_shift, size_t turns) {
   return d;
 }
 
-/* Of the busiest block. */
+/* The busiest block takes as long as its turns do, or as the memory does. Even then, idle turns
+ * leave fewer copies under way. */
 static size_t cost_of(const problem *x, const division *d) {
   const ccu_few_rows_plan *p = &d->plan;
-  const size_t m = p->epilogue.m,
-               round = p->turns * TURN_COST + ROUND_COST + m * round_bytes(x) * SUMS_KB_COST / 1024,
-               block =
-                   count_rounds(p, most_tiles(x, p)) * round + m * p->a_pitch * A_KB_COST / 1024;
-  return ccu_divide_up(d->blocks * d->parts, x->multiprocessors) * block +
+  const size_t m = p->epilogue.m, rounds = count_rounds(p, most_tiles(x, p)),
+               turn = p->b.bits == 4 ? CODES_TURN_COST : PLAIN_TURN_COST,
+               working = ccu_divide_up(d->blocks * d->parts, x->multiprocessors) * rounds *
+                         (p->turns * turn + ROUND_COST),
+               reading = count_tiles(x, x->strips) * x->steps * p->stage_bytes /
+                         x->multiprocessors * WEIGHTS_KB_COST / 1024,
+               rest = m * (p->a_pitch * A_KB_COST + rounds * round_bytes(x) * SUMS_KB_COST) +
+                      d->part_sums * sizeof(float) / x->multiprocessors * PARTS_KB_COST;
+  return (working > reading ? working : reading) + working / 4 + rest / 1024 +
          (d->parts > 1 ? SECOND_KERNEL_COST : 0);
 }
 
@@ -93,7 +99,10 @@ static division choose_cut(const problem *x) {
 static void lay_out_sums(const problem *x, division *d) {
   ccu_few_rows_plan *p = &d->plan;
   const size_t m = p->epilogue.m, half = ccu_smaller(x->room, (size_t)HALF_KB << 10);
-  d->shared_bytes = p->sums_offset + m * (round_bytes(x) + SUMS_PADDING) <= half ? half : x->room;
+  const bool shares = p->sums_offset + m * (round_bytes(x) + SUMS_PADDING) <= half &&
+                      d->parts == 1 &&
+                      count_rounds(p, most_tiles(x, p)) * p->turns <= MOST_SHARED_TURNS;
+  d->shared_bytes = shares ? half : x->room;
   p->kept_rounds =
       (unsigned)(((d->shared_bytes - p->sums_offset) / m - SUMS_PADDING) / round_bytes(x));
   p->sums_pitch = p->kept_rounds * (unsigned)round_bytes(x) + SUMS_PADDING;
@@ -103,13 +112,14 @@ static void plan_overlap(const problem *x, ccu_few_rows_plan *p) {
   const size_t steps = (size_t)p->turns << p->member_shift, teams = WARPS >> p->member_shift,
                tiles = most_tiles(x, p), all = x->tile_strips * CCU_STRIP;
   size_t budget = ((size_t)PREFETCH_KB << 10) / p->stage_bytes; /* steps */
+  if (tiles * steps * p->stage_bytes <= (size_t)WHOLE_KB << 10) budget = tiles * steps;
   p->prefetch_columns =
       (unsigned)(p->b.bits == CCU_PLAIN_BITS && tiles * steps > budget ? PREFETCH_COLUMNS : all);
   budget = budget * all / p->prefetch_columns;
   p->prefetch_steps = (unsigned)ccu_smaller(steps, budget / ccu_smaller(teams, tiles));
   p->prefetch_tiles = p->prefetch_steps ? (unsigned)(budget / p->prefetch_steps) : 0;
   const size_t turns = count_rounds(p, count_tiles(x, p->block_strips)) * p->turns;
-  p->trigger_turn = (unsigned)(turns - ccu_smaller(turns, LEAD_TURNS));
+  p->trigger_turn = (unsigned)(turns - ccu_smaller(turns, LEAD_TURNS + turns * LEAD_PERCENT / 100));
 }
 
 ccu_few_rows_division ccu_divide_few_rows(const ccu_product *product, const ccu_weights *b,

@@ -27,8 +27,8 @@ CCU_MUST_CHECK ccu_status ccu_few_rows_on_cpu(ccu_sequence *sequence, ccu_produc
 
 typedef struct ccu_few_rows_division {
   ccu_few_rows_plan plan;
-  size_t blocks, parts; /* `blocks` to a part */
-  size_t shared_bytes;
+  size_t blocks, parts;           /* `blocks` to a part */
+  size_t shared_bytes, part_sums; /* the latter is 0 with one part */
 } ccu_few_rows_division;
 
 /* Plans the kernel's work on at most CCU_FEW_ROWS rows. */

@@ -17,8 +17,6 @@
  * worked out before the wait. Read multiply_share first. */
 #include "ops/few_rows/fetch.h"
 #include "ops/few_rows/results.h"
-#include "ops/few_rows/rows_of_a.h"
-#include "ops/few_rows/unpack.h"
 
 #include <ccuda/kernel/mma.h>
 #include <ccuda/kernel/overlap.h>
@@ -138,18 +136,18 @@ static GPU_INLINE void multiply_share(plan p, share s, outputs out, const uint16
   unsigned done = 0, finished = 0, kept = 0, turn = 0;
   for (;;) {
     sums sums = {};
-    unsigned offset = 0;
-    _Pragma("nounroll") do {
+    FOR_ROLLED (unsigned offset = 0; offset < p->a_pitch; offset += turn_bytes) {
       if (turn++ == p->trigger_turn) cudaTriggerProgrammaticLaunchCompletion();
       const weights w = take_turn(p, &s, &fetcher, b);
       multiply_step(&s, sums, &w, &reads, offset);
     }
-    while ((offset += turn_bytes) < p->a_pitch);
+
     keep_sums(&s, &keeper, sums, kept);
     done += fetcher.round_width;
     if (++kept < p->kept_rounds && done < columns) continue;
     __syncthreads();
-    finish_tiles(p, &s, &finisher, &out, finished, first + done);
+    if (s.has_long_runs) finish_tiles(p, s, &finisher, &out, b, finished, first + done, true);
+    else finish_tiles(p, s, &finisher, &out, b, finished, first + done, false);
     if (done >= columns) break;
     __syncthreads();
     finished = done, kept = 0;
@@ -157,28 +155,39 @@ static GPU_INLINE void multiply_share(plan p, share s, outputs out, const uint16
   ccu_cp_async_wait_all();
 }
 
-#define DEFINE_KERNEL(bits, type, bands)                                                          \
-  __global__ void __launch_bounds__(THREADS, 2) ccu_ops_few_rows_##bits##_##type##_##bands(       \
-      void *c, float *parts, const void *a, const void *norm_weight, const void *b,               \
-      const void *bias, const void *residual, const ccu_few_rows_plan p) {                        \
-    multiply_share(&p, find_share(&p, bits, type, bands), (outputs){c, parts, bias, residual}, a, \
-                   norm_weight, b);                                                               \
+#define DEFINE_KERNEL(bits, type, bands)                                                    \
+  __global__ void __launch_bounds__(THREADS, 2) ccu_ops_few_rows_##bits##_##type##_##bands( \
+      void *c, float *parts, const void *a, const void *norm_weight, const void *b,         \
+      const void *bias, const void *residual, const ccu_few_rows_plan p) {                  \
+    multiply_share(&p, find_share(&p, bits, type, bands),                                   \
+                   (outputs){c, (float4 *)parts, bias, residual}, a, norm_weight, b);       \
   }
 CCU_EACH_FEW_ROWS_KERNEL(DEFINE_KERNEL)
 
-/* A thread for each element of c, and a row of the grid for each row. */
+static __forceinline__ void add_run(float *sums, float4 run) {
+  FOR_UNROLLED (unsigned i = 0; i < LONGEST_RUN; i++) sums[i] += (&run.x)[i];
+}
+
+/* A thread for each long run of c, and a row of the grid for each row. */
 __global__ void ccu_ops_few_rows_add_parts(void *c, const float *parts, const void *bias,
                                            const void *residual, const ccu_few_rows_plan p,
                                            unsigned count) {
-  const place at = {0, blockIdx.y, blockIdx.x * blockDim.x + threadIdx.x};
+  const ccu_epilogue *e = &p.epilogue;
+  const unsigned run = blockIdx.x * blockDim.x + threadIdx.x, column = run * LONGEST_RUN;
+  const share s = {.type = p.b.is_f16 ? F16 : BF16, .has_long_runs = true};
+  const outputs out = {c, NULL, bias, residual};
+  finisher f = {
+      .end_column = e->n, .out = blockIdx.y * e->c.row, .residual = blockIdx.y * e->residual.row};
   cudaTriggerProgrammaticLaunchCompletion();
   cudaGridDependencySynchronize();
-  if (at.column >= p.epilogue.n) return;
-  float sum = 0, gated_sum = 0;
+  if (column >= e->n) return;
+  load_residuals(&p, &s, &f, &out, column);
+  float sums[LONGEST_RUN] = {0}, gated_sums[LONGEST_RUN] = {0};
 #pragma unroll 4
   for (unsigned i = 0; i < count; i++) {
-    const float *part = parts + place_in_parts(&p, i, at.row) + at.column;
-    sum += *part, gated_sum += part[p.epilogue.gated ? p.epilogue.n : 0];
+    const float4 *part = (const float4 *)parts + place_in_parts(&p, i, blockIdx.y) + run;
+    add_run(sums, *part);
+    add_run(gated_sums, part[e->gated ? ccu_count_long_runs(e->n) : 0]);
   }
-  finish_element(&p.epilogue, c, at, sum, gated_sum, load_addends(&p.epilogue, bias, residual, at));
+  finish_run(&p, &s, &f, &out, column, sums, gated_sums);
 }

@@ -25,7 +25,7 @@ static ccu_status launch(ccu_stream stream, const ccu_product *product, const cc
       stream, shape, out.c, parts, ccu_matrix_bytes(product->a), ccu_matrix_bytes(&norm_weight),
       b->bytes, out.bias, out.residual, d.plan));
   if (d.parts == 1) return CCU_OK;
-  ccu_launch each = ccu_launch_for(product->c->cols);
+  ccu_launch each = ccu_launch_for(ccu_count_long_runs(d.plan.epilogue.n));
   each.grid.y = product->c->rows, each.starts_early = true;
   return ccu_ops_few_rows_add_parts_launch(stream, each, out.c, parts, out.bias, out.residual,
                                            d.plan, (unsigned)d.parts);
@@ -70,7 +70,7 @@ ccu_status ccu_few_rows_queue(ccu_sequence *sequence, ccu_product product, const
     pass.c = some_rows(&rows[1], product.c, first);
     pass.residual = some_rows(&rows[2], product.residual, first);
     const ccu_few_rows_division d = ccu_divide_few_rows(&pass, b, device);
-    const size_t sums = d.parts > 1 ? d.parts * pass.c->rows * b->layout.cols : 0;
+    const size_t sums = d.part_sums;
     if (sums > parts.len) CCU_TRY(ccu_temporary_vector(sequence, CCU_DTYPE_F32, sums, &parts));
     CCU_TRY(launch(sequence->stream, &pass, b, d,
                    sums ? (ccu_slice_f32){parts.data} : (ccu_slice_f32){0}));

@@ -7,7 +7,7 @@
 /* What a group's elements are rounded to. */
 typedef struct grid {
   float scale, offset;
-  float half;    /* of the number of codes */
+  float last;    /* code */
   float largest; /* finite element */
 } grid;
 
@@ -20,21 +20,21 @@ static grid fit_grid(const ccu_weights_layout *b, const uint16_t *from, size_t s
     const float x = unpack_pair(type, from[i * stride], 0);
     least = fminf(least, x), greatest = fmaxf(greatest, x), is_finite &= isfinite(x);
   }
-  const float half = (float)(1u << (b->bits - 1)),
-              step = (float)(((double)greatest - least) / (2 * half - 1)),
+  const float last = (float)((1u << b->bits) - 1),
+              step = (float)(((double)greatest - least) / last),
               scale = b->is_f16 ? __half2float(__float2half_ru(step))
-                                : __bfloat162float(__float2bfloat16_ru(step)),
-              offset = unpack_pair(type, pack_pair(type, fmaf(half, scale, least), 0), 0);
-  if (!is_finite) return (grid){NAN, NAN, half, 0};
-  return (grid){scale, offset, half, b->is_f16 ? 65504 : 0x1.fep127f};
+                                : __bfloat162float(__float2bfloat16_ru(step));
+  if (!is_finite) return (grid){NAN, NAN, 0, 0};
+  return (grid){scale, least + 0.f /* never -0 */, last, b->is_f16 ? 65504 : 0x1.fep127f};
 }
 
+/* In halves where the difference would overflow. */
 static uint32_t nearest_code(grid g, float x) {
-  if (!(g.scale > 0)) return (uint32_t)g.half;
-  float steps = fminf(fmaxf(rintf((x - g.offset) / g.scale), -g.half), g.half - 1);
-  while (steps != 0 && fabsf(fmaf(steps, g.scale, g.offset)) > g.largest)
-    steps -= copysignf(1, steps);
-  return (uint32_t)(steps + g.half);
+  if (!(g.scale > 0)) return 0;
+  const float steps = isfinite(x - g.offset) ? (x - g.offset) / g.scale
+                                             : (x / 2 - g.offset / 2) / (g.scale / 2),
+              code = fminf(rintf(steps), g.last);
+  return (uint32_t)code - (fmaf(code, g.scale, g.offset) > g.largest);
 }
 
 /* A thread for each group. `to` has been zeroed. */
@@ -69,7 +69,8 @@ static GPU_INLINE void restore_column(uint16_t *to, const uint8_t *from,
                    scale = *(const uint32_t *)(from + ccu_scale_at(b, row, blockIdx.x));
     uint4 pairs;
     FOR_UNROLLED (unsigned i = 0; i < 4; i++)
-      (&pairs.x)[i] = weight_pair(type, bits, codes, i, scale);
+      (&pairs.x)[i] = pack_pair(type, restored(type, bits, codes, 2 * i, scale),
+                                restored(type, bits, codes, 2 * i + 1, scale));
     if (stride == 1 && (uintptr_t)to % sizeof pairs == 0) *(uint4 *)(to + row) = pairs;
     else
       FOR_UNROLLED (unsigned i = 0; i < 8; i++)

@@ -4,26 +4,22 @@
 #ifndef CCU_OPS_FEW_ROWS_RESULTS_H
 #define CCU_OPS_FEW_ROWS_RESULTS_H
 
-#include "ops/few_rows/share.h"
+#include "ops/few_rows/rows_of_a.h"
+#include "ops/few_rows/unpack.h"
 #include "ops/gemm/epilogue.h"
 
-enum { LONGEST_RUN = 4 };
+enum { LONGEST_RUN = CCU_LONG_RUN };
 
-#define FOR_RUN(i, s) FOR_UNROLLED (unsigned i = 0; i < run_length(s); i++)
+#define FOR_RUN(i, s) FOR_UNROLLED (unsigned i = 0; i < LONGEST_RUN && i < run_length(s); i++)
 
 typedef struct outputs {
   void *c;
-  float *parts; /* by part, row and column of b; NULL with one part */
+  float4 *parts; /* by part, row, half of a gate, and run; NULL with one part */
   const void *bias, *residual;
 } outputs;
 
-/* Short runs end sooner where there are few results, and long ones where there are many. */
 static __forceinline__ unsigned run_length(const share *s) {
-  return s->bands == 1 ? 1 : LONGEST_RUN;
-}
-
-static __forceinline__ unsigned tile_runs(const share *s) {
-  return tile_strips(s) * CCU_STRIP / run_length(s);
+  return s->has_long_runs ? LONGEST_RUN : 1;
 }
 
 /* Of a warp's sums for one row. */
@@ -32,24 +28,27 @@ static __forceinline__ unsigned sums_bytes(const share *s) {
 }
 
 static __forceinline__ size_t place_in_parts(plan p, unsigned part, unsigned row) {
-  return (size_t)(part * p->epilogue.m + row) * p->b.cols;
+  return (size_t)(part * p->epilogue.m + row) * ccu_count_long_runs(p->epilogue.n)
+         << p->epilogue.gated;
 }
 
 typedef struct finisher {
-  unsigned column, end_column;     /* of c; the end is 0 if it has no results */
-  unsigned sums;                   /* in shared memory */
-  unsigned column_step, sums_step; /* from one of its tiles to the next */
+  unsigned row, column, end_column; /* of c; the end is 0 if it has no results */
+  unsigned sums;                    /* in shared memory */
+  unsigned column_step, sums_step;  /* from one of its tiles to the next */
   size_t out, residual;            /* where its row starts in c or the parts, and in the residual */
   uint32_t residuals[LONGEST_RUN]; /* of its next run, as they lie in memory */
 } finisher;
 
 static __forceinline__ finisher find_finisher(plan p, const share *s, const outputs *x) {
   const ccu_epilogue *e = &p->epilogue;
-  const unsigned i = threadIdx.x % tile_runs(s) * run_length(s), line = threadIdx.x / tile_runs(s),
-                 tile = line >> p->row_shift, row = line - (tile << p->row_shift),
-                 tiles = THREADS / tile_runs(s) >> p->row_shift,
+  const unsigned columns = tile_strips(s) * CCU_STRIP, i = threadIdx.x * run_length(s) % columns,
+                 line = threadIdx.x * run_length(s) / columns, tile = line >> p->row_shift,
+                 row = line - (tile << p->row_shift),
+                 tiles = THREADS / columns * run_length(s) >> p->row_shift,
                  tile_bytes = sums_bytes(s) << p->member_shift;
-  return (finisher){pinned(s->first_column + tile * tile_width(p, s) + i),
+  return (finisher){row,
+                    pinned(s->first_column + tile * tile_width(p, s) + i),
                     pinned(row < e->m && i < tile_width(p, s) ? s->end_column : 0),
                     pinned(p->sums_offset + row * p->sums_pitch + tile * tile_bytes + 4 * i),
                     pinned(tiles * tile_width(p, s)),
@@ -124,26 +123,63 @@ static __forceinline__ void finish_run(plan p, const share *s, const finisher *f
   }
 }
 
-static __forceinline__ void store_part(const share *s, const finisher *f, float *parts,
-                                       unsigned column, const float *sums) {
-  FOR_RUN (i, s)
-    if (column + i < f->end_column) (parts + f->out + column)[i] = sums[i];
+/* Of long runs. */
+static __forceinline__ void store_part(plan p, float4 *part, const float *sums,
+                                       const float *gated_sums) {
+  *part = make_float4(sums[0], sums[1], sums[2], sums[3]);
+  if (p->epilogue.gated)
+    part[ccu_count_long_runs(p->epilogue.n)] =
+        make_float4(gated_sums[0], gated_sums[1], gated_sums[2], gated_sums[3]);
+}
+
+/* The block's part of one sum, slowly, for scales that are too large for unpack.h. */
+static __forceinline__ float sum_exactly(plan p, const share *s, const uint8_t *b, unsigned row,
+                                         unsigned column) {
+  const unsigned first = s->first_step * step_depth(s),
+                 end = min(first + s->steps * step_depth(s), p->b.rows);
+  float sum = 0;
+  FOR_ROLLED (unsigned k = first; k < end; k++) {
+    const uint16_t *chunk =
+        (const uint16_t *)(shared + place_of_chunk(p, s, row, (k - first) / CHUNK));
+    const uint32_t *codes = (const uint32_t *)(b + ccu_codes_at(&p->b, k - k % CHUNK, column)),
+                   scale = *(const uint32_t *)(b + ccu_scale_at(&p->b, k, column));
+    sum += unpack_pair(s->type, chunk[k % CHUNK], 0) *
+           restored(s->type, s->bits, codes, k % CHUNK, scale);
+  }
+  return sum;
+}
+
+/* The sums of a run that starts at b's `column`. */
+static __forceinline__ void find_sums(plan p, const share *s, const finisher *f, const uint8_t *b,
+                                      float *sums, unsigned at, unsigned column) {
+  add_members(p, s, sums, at);
+  if (sums_factor(s->type, s->bits) == 1) return;
+  float all = 0;
+  FOR_RUN (i, s) all += sums[i] *= sums_factor(s->type, s->bits);
+  if (__builtin_expect(isfinite(all), 1)) return;
+  FOR_ROLLED (unsigned i = 0; i < run_length(s); i++) {
+    const float sum = sum_exactly(p, s, b, kept_here(f->row), kept_here(column + i));
+    FOR_RUN (j, s) sums[j] = j == i ? sum : sums[j];
+  }
 }
 
 /* The kept tiles, which start `skipped` columns into the block and end at c's column `end`. The
  * residuals of a thread's very first run have been loaded. */
-static __forceinline__ void finish_tiles(plan p, const share *s, finisher *f, const outputs *x,
-                                         unsigned skipped, unsigned end) {
+static GPU_INLINE void finish_tiles(plan p, share any, finisher *f, const outputs *x,
+                                    const uint8_t *b, unsigned skipped, unsigned end,
+                                    bool has_long_runs) {
+  any.has_long_runs = has_long_runs; /* now a constant */
+  const share *s = &any;
   unsigned column = f->column + skipped, at = f->sums;
   FOR_ROLLED (; column < min(end, f->end_column); column += f->column_step, at += f->sums_step) {
     float sums[LONGEST_RUN] = {0}, gated_sums[LONGEST_RUN] = {0};
     if (column != f->column) load_residuals(p, s, f, x, column);
-    add_members(p, s, sums, at);
-    if (p->epilogue.gated) add_members(p, s, gated_sums, at + sums_bytes(s) / 2);
-    if (!x->parts) finish_run(p, s, f, x, column, sums, gated_sums);
-    else store_part(s, f, x->parts, column, sums);
-    if (x->parts && p->epilogue.gated)
-      store_part(s, f, x->parts + p->epilogue.n, column, gated_sums);
+    find_sums(p, s, f, b, sums, at, column);
+    if (p->epilogue.gated)
+      find_sums(p, s, f, b, gated_sums, at + sums_bytes(s) / 2, p->epilogue.n + column);
+    if (s->has_long_runs && x->parts)
+      store_part(p, x->parts + f->out + column / LONGEST_RUN, sums, gated_sums);
+    else finish_run(p, s, f, x, column, sums, gated_sums);
   }
 }
 

@@ -15,6 +15,7 @@ typedef const ccu_few_rows_plan *plan;
 typedef struct share {
   unsigned bits, bands; /* these three are constants */
   element type;
+  bool has_long_runs;
   unsigned lane, warp, team, member;
   unsigned first_column, end_column; /* of c */
   unsigned first_step, steps;        /* the last part's may reach past k */
@@ -36,6 +37,7 @@ static __forceinline__ share find_share(plan p, unsigned bits, element type, uns
   return (share){bits,
                  bands,
                  type,
+                 .has_long_runs = bands > 1 || p->has_long_runs,
                  .lane = ccu_lane(),
                  .warp = warp,
                  .team = warp >> p->member_shift,
