@@ -85,14 +85,25 @@ static ccu_status run_in_context(const ccu_gpu *gpu, CUstream stream, const ccu_
   }
 }
 
-ccu_status ccu_gpu_enqueue(void *gpu, void *stream, const ccu_op *op) {
+__attribute__((noinline)) static ccu_status enqueue_other(void *gpu, void *stream,
+                                                          const ccu_op *op) {
   switch (op->kind) {
-  case CCU_OP_LAUNCH: return launch(gpu, stream, &op->launch);
-  case CCU_OP_ALLOC: return ccu_gpu_alloc(gpu, stream, op);
-  case CCU_OP_FREE: return ccu_gpu_free(gpu, stream, op->memory.address);
   case CCU_OP_CALL: return ccu_gpu_call(gpu, stream, &op->call);
   case CCU_OP_EMPTY: return CCU_OK;
-  case CCU_OP_GRAPH: return CCU_ON_STREAM(gpu, stream, cuGraphLaunch, op->graph, stream);
   default: return CCU_ON_GPU(gpu, run_in_context(gpu, stream, op));
   }
+}
+
+__attribute__((noinline)) static ccu_status replay(const ccu_gpu *gpu, CUstream stream,
+                                                   CUgraphExec graph) {
+  return CCU_ON_STREAM(gpu, stream, cuGraphLaunch, graph, stream);
+}
+
+/* The quickest operations come first, with no frame and no table of jumps. */
+ccu_status ccu_gpu_enqueue(void *gpu, void *stream, const ccu_op *op) {
+  if (op->kind == CCU_OP_LAUNCH) return launch(gpu, stream, &op->launch);
+  if (op->kind == CCU_OP_GRAPH) return replay(gpu, stream, op->graph);
+  if (op->kind == CCU_OP_ALLOC) return ccu_gpu_alloc(gpu, stream, op);
+  if (op->kind == CCU_OP_FREE) return ccu_gpu_free(gpu, stream, op->memory.address);
+  return enqueue_other(gpu, stream, op);
 }
