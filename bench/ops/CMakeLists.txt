@@ -1,4 +1,4 @@
-ccuda_add_benchmark(rows rows_bench.c)
+ccuda_add_benchmark(rows rows_bench.c streaming.c)
 ccuda_add_benchmark(tokens tokens_bench.c streaming.c)
 ccuda_add_benchmark(first_call first_call_bench.c)
 

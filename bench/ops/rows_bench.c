@@ -1,100 +1,73 @@
-/* Softmax, layer norm and RMS norm of a 512 MiB matrix, against a device-to-device copy of it. The
- * norms have their weight and bias. The last columns pad their rows to a multiple of 64 elements.
- */
-#include "support/bench.h"
+/* Softmax and the norms of 32 to 512 MiB, as shares of a copy's bandwidth. The norms have their
+ * weight and bias, whose bytes count once. Half of the widths are multiples of 8.
+ *
+ *   rows_bench [SEED [-v]] */
+#include "streaming.h"
 
-#include <ccuda/half.h>
-#include <ccuda/ops.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { BYTES = 1 << 29, MAX_COLS = 65536, CALLS = 4, ROUNDS = 7 };
+enum { LEAST_BYTES = 32 << 20, MOST_BYTES = 512 << 20, SHAPES = 24 };
 #define EPSILON 1e-5f
 
-typedef enum operation { SOFTMAX, LAYER_NORM, RMS_NORM } operation;
+typedef enum operation { SOFTMAX, LAYER_NORM, RMS_NORM, ADD_LAYER_NORM, ADD_RMS_NORM } operation;
+static const struct {
+  const char *name;
+  size_t matrices, vectors; /* that it reads or writes */
+} operations[] = {{"softmax", 2, 0},
+                  {"layer norm", 2, 2},
+                  {"RMS norm", 2, 1},
+                  {"add, layer norm", 4, 2},
+                  {"add, RMS norm", 4, 1}};
+
 typedef struct task {
   operation op;
   ccu_dtype dtype;
-  size_t rows, cols, stride;
+  size_t rows, cols;
 } task;
 
-static ccu_view x, y, weight, bias;
-
-static size_t size_of(ccu_dtype dtype) { return dtype == CCU_DTYPE_F32 ? 4 : 2; }
-
-static ccu_status call(const task *t) {
-  const ccu_matrix to = ccu_view_matrix(y, t->dtype, t->rows, t->cols, t->stride, CCU_ROW_MAJOR),
-                   from = ccu_view_matrix(x, t->dtype, t->rows, t->cols, t->stride, CCU_ROW_MAJOR);
-  const ccu_vector weights = ccu_view_strided(weight, t->dtype, t->cols, 1);
-  if (t->op == SOFTMAX) return ccu_softmax(stream, to, from);
-  if (t->op == RMS_NORM) return ccu_rms_norm(stream, to, from, weights, EPSILON);
-  return ccu_layer_norm(stream, to, from, weights, ccu_view_strided(bias, t->dtype, t->cols, 1),
-                        EPSILON);
+static ccu_vector next_vector(const task *t) {
+  return ccu_matrix_row(next_input(t->dtype, 1, t->cols), 0);
 }
 
-static void queue_ours(void *work) {
-  for (int i = 0; i < CALLS; i++) must(call(work));
+static ccu_status queue(const task *t) {
+  const ccu_matrix y = next_output(t->dtype, t->rows, t->cols),
+                   x = next_input(t->dtype, t->rows, t->cols);
+  if (t->op == SOFTMAX) return ccu_softmax(stream, y, x);
+  const ccu_vector weight = next_vector(t), bias = next_vector(t);
+  if (t->op == RMS_NORM) return ccu_rms_norm(stream, y, x, weight, EPSILON);
+  if (t->op == LAYER_NORM) return ccu_layer_norm(stream, y, x, weight, bias, EPSILON);
+  const ccu_matrix residual = next_output(t->dtype, t->rows, t->cols);
+  if (t->op == ADD_RMS_NORM) return ccu_add_rms_norm(stream, y, residual, x, weight, EPSILON);
+  return ccu_add_layer_norm(stream, y, residual, x, weight, bias, EPSILON);
 }
 
-static void queue_copy(void *context) {
-  const task *work = context;
-  for (int i = 0; i < CALLS; i++)
-    must(ccu_view_copy(stream, y, x, size_of(work->dtype), work->rows * work->cols));
+static void call(const void *work) { must(queue(work)); }
+
+static double measure(const task *t) {
+  if (t->op >= ADD_LAYER_NORM) fill_outputs();
+  const size_t rows = operations[t->op].matrices * t->rows + operations[t->op].vectors;
+  return share_of_copy(call, t, rows * t->cols * size_of(t->dtype));
 }
 
-static double time_ours(void *work) { return time_on_stream(queue_ours, work) / (double)CALLS; }
-static double time_copy(void *work) { return time_on_stream(queue_copy, work) / (double)CALLS; }
-
-/* A block of random values, repeated. */
-static void make_random(ccu_view *view, ccu_dtype dtype, size_t count) {
-  enum { BLOCK = 1000003 };
-  const size_t size = size_of(dtype);
-  void *values = host_alloc(BLOCK, size);
-  for (size_t i = 0; i < BLOCK; i++)
-    if (dtype == CCU_DTYPE_F32) ((float *)values)[i] = 4 * random_float();
-    else if (dtype == CCU_DTYPE_F16) ((ccu_f16 *)values)[i] = __float2half(4 * random_float());
-    else ((ccu_bf16 *)values)[i] = __float2bfloat16(4 * random_float());
-  must(ccu_view_alloc(stream, view, size, count, false));
-  for (size_t at = 0; at < count; at += BLOCK) {
-    const size_t len = count - at < BLOCK ? count - at : BLOCK;
-    must(ccu_view_upload(stream, ccu_view_sub(*view, size, at, len), size, values, len, SIZE_MAX));
+static void report(operation op, size_t least_cols, size_t most_cols) {
+  static const ccu_dtype types[] = {CCU_DTYPE_F32, CCU_DTYPE_BF16, CCU_DTYPE_F16};
+  static const char *const type_names[] = {"f32", "bf16", "f16"};
+  record shares = {0};
+  for (size_t i = 0; i < SHAPES; i++) {
+    task t = {op, types[i % 3], .cols = random_size(least_cols, most_cols)};
+    if (i % 2) t.cols = (t.cols + 7) / 8 * 8;
+    t.rows = 1 + random_size(LEAST_BYTES, MOST_BYTES) / (t.cols * size_of(t.dtype));
+    add_share(&shares, measure(&t), "%s, %zu x %zu", type_names[i % 3], t.rows, t.cols);
   }
-  free(values);
+  char name[64];
+  snprintf(name, sizeof name, "%s, %zu to %zu columns", operations[op].name, least_cols, most_cols);
+  print_record(name, &shares);
 }
 
-static const size_t widths[] = {1024,  1025,  2048,     2101,  2560,  3072,  4096,
-                                4099,  5120,  8192,     12001, 16384, 24576, 32768,
-                                49152, 50257, MAX_COLS, 4099,  50257};
-enum { FIRST_PADDED = COUNT(widths) - 2 };
-
-static void report(const char *type, ccu_dtype dtype) {
-  static const char *const names[] = {"softmax", "layer norm", "RMS norm"};
-  const size_t count = BYTES / size_of(dtype);
-  make_random(&x, dtype, count);
-  make_random(&weight, dtype, MAX_COLS);
-  make_random(&bias, dtype, MAX_COLS);
-  must(ccu_view_alloc(stream, &y, size_of(dtype), count, true));
-  for (operation op = SOFTMAX; op <= RMS_NORM; op++) {
-    printf("%-10s %-5s", names[op], type);
-    comparison times;
-    for (size_t i = 0; i < COUNT(widths); i++) {
-      const size_t stride = i < FIRST_PADDED ? widths[i] : (widths[i] + 63) / 64 * 64;
-      task work = {op, dtype, count / stride, widths[i], stride};
-      times = compare((rival){time_ours, &work}, (rival){time_copy, &work}, ROUNDS);
-      printf(" %6.3f", 1 / times.ratio);
-    }
-    printf(" %10.2f\n", 2e-9 * (double)BYTES / times.theirs);
-  }
-}
-
-int main(void) {
-  open_gpu("Row operations' speed as a share of a copy's, by row length");
-  printf("%16s", "");
-  for (size_t i = 0; i < COUNT(widths); i++)
-    printf(i < FIRST_PADDED ? " %6zu" : " %5zu+", widths[i]);
-  printf("  copy TB/s\n");
-  report("f32", CCU_DTYPE_F32);
-  report("bf16", CCU_DTYPE_BF16);
-  report("f16", CCU_DTYPE_F16);
+int main(int argc, char **argv) {
+  static const size_t widths[] = {4, 64, 1024, 1 << 17, 1 << 21, 1 << 24};
+  open_pools("Softmax and norms as shares of a copy's bandwidth", argc, argv);
+  for (size_t i = 0; i + 1 < COUNT(widths); i++)
+    for (operation op = SOFTMAX; op <= ADD_RMS_NORM; op++) report(op, widths[i], widths[i + 1]);
   must(ccu_device_close(&device));
 }

@@ -8,6 +8,9 @@
 #include <string.h>
 #include <time.h>
 
+#define POOL_BYTES ((size_t)2 << 30)
+enum { BURST_BYTES = 1 << 29 };
+
 typedef struct pool {
   ccu_slice_u8 memory;
   size_t used;
@@ -67,6 +70,8 @@ ccu_matrix next_output(ccu_dtype dtype, size_t rows, size_t cols) {
   return take(&outputs, dtype, rows, cols);
 }
 
+void fill_outputs(void) { must(ccu_copy(stream, outputs.memory, inputs.memory, POOL_BYTES)); }
+
 typedef struct burst {
   void (*call)(const void *work);
   const void *work;
@@ -86,13 +91,13 @@ static void queue_burst(void *context) {
 
 /* The host gets ahead during a first copy, which is not timed. */
 static double time_burst(void *calls) {
-  copy_half(&(size_t){POOL_BYTES / 2});
+  copy_half(&(size_t){BURST_BYTES});
   return time_on_stream(queue_burst, calls);
 }
 
 double share_of_copy(void (*call)(const void *work), const void *work, size_t bytes) {
   enum { ROUNDS = 3 };
-  const size_t calls = 2 + POOL_BYTES / 2 / bytes;
+  const size_t calls = 2 + BURST_BYTES / bytes;
   burst ours = {call, work, calls}, copies = {copy_half, &bytes, calls};
   return 1 / compare((rival){time_burst, &ours}, (rival){time_burst, &copies}, ROUNDS).ratio;
 }

@@ -7,8 +7,6 @@
 
 #include <ccuda/ops.h>
 
-enum { POOL_BYTES = 1 << 30 };
-
 /* Opens the GPU, and seeds the shapes from the first argument or else from the clock. */
 void open_pools(const char *title, int argc, char **argv);
 
@@ -20,6 +18,9 @@ size_t random_size(size_t least, size_t most);
  * within 4 of zero, or of the pool that is written. */
 ccu_matrix next_input(ccu_dtype dtype, size_t rows, size_t cols);
 ccu_matrix next_output(ccu_dtype dtype, size_t rows, size_t cols);
+
+/* Gives the written pool the values of the other. */
+void fill_outputs(void);
 
 /* The copy's time over the call's, which reads and writes `bytes` in all. */
 double share_of_copy(void (*call)(const void *work), const void *work, size_t bytes);

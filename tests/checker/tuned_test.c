@@ -50,6 +50,21 @@ static void run_each_row_call(ccu_vector one, ccu_vector other, ccu_vector weigh
   assert_ok(ccu_stream_sync(stream));
 }
 
+/* Rows of zeros again, with a residual: in a tile, in a block, and shared by all blocks. */
+TEST(rows_with_a_residual) {
+  force(CCU_ROUTE_TUNED);
+  static const size_t shapes[][2] = {{37, 51}, {3, 1031}, {2, 33001}, {1, 200001}};
+  for (size_t i = 0; i < COUNT(shapes); i++) {
+    const size_t rows = shapes[i][0], cols = shapes[i][1], n = rows * cols;
+    const ccu_matrix x = ccu_row_major(NEW(f32, n, 1), rows, cols),
+                     residual = ccu_row_major(NEW(f32, n, 1), rows, cols);
+    assert_ok(ccu_add_rms_norm(stream, x, residual, x, VECTOR(f32, cols, 0), 1));
+    if (rows > 1)
+      assert_ok(ccu_add_layer_norm(stream, x, residual, x, CCU_NO_VECTOR, CCU_NO_VECTOR, 0));
+    assert_ok(ccu_stream_sync(stream));
+  }
+}
+
 /* Teams within a warp, of several warps, and of a cluster that takes several rows. */
 TEST(rows) {
   force(CCU_ROUTE_TUNED);
@@ -194,6 +209,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {device_test(the_kernels_are_the_checked_ones),
                                      device_test(sums),
                                      device_test(rows),
+                                     device_test(rows_with_a_residual),
                                      device_test(conversions),
                                      device_test(argmax_and_sampling),
                                      device_test(products),

@@ -13,9 +13,10 @@ typedef struct placing {
 
 typedef struct trial {
   size_t rows, cols;
-  placing x, y;
+  placing x, y, residual;
   size_t weight_shift, weight_gap;
   bool in_place, no_weight, no_bias, no_epsilon;
+  bool adds;     /* x to a residual, in the norms */
   bool on_sm_80; /* too */
   double center;
   void (*edit)(double *row, size_t cols, ccu_dtype type);
@@ -74,16 +75,42 @@ static void assert_result(operation op, const guarded *y, size_t index, double p
                      (y->type == F16 ? 0x1p-25 : 0));
 }
 
-static guarded make_input(const trial *t, ccu_dtype type, double *row) {
-  guarded x = make_matrix(t, type, t->x);
+static guarded make_input(const trial *t, ccu_dtype type, placing p, double *row) {
+  guarded x = make_matrix(t, type, p);
   for (size_t i = 0; i < x.count; i++) x.values[i] = NAN;
   for (size_t r = 0; r < t->rows; r++) {
     for (size_t i = 0; i < t->cols; i++) row[i] = t->center + 8 * random_float();
     if (t->edit && (!t->edit_every || (r + 1) % t->edit_every == 0)) t->edit(row, t->cols, type);
-    for (size_t i = 0; i < t->cols; i++) x.values[index_of(t, t->x, r, i)] = row[i];
+    for (size_t i = 0; i < t->cols; i++) x.values[index_of(t, p, r, i)] = row[i];
   }
   guarded_store(&x);
   return x;
+}
+
+/* What the residual must become. */
+static guarded make_sums(const trial *t, const guarded *residual, const guarded *x) {
+  guarded sums = make_matrix(t, x->type, t->residual);
+  for (size_t i = 0; i < sums.count; i++) sums.values[i] = residual->values[i];
+  for (size_t r = 0; r < t->rows; r++)
+    for (size_t i = 0; i < t->cols; i++)
+      sums.values[index_of(t, t->residual, r, i)] += x->values[index_of(t, t->x, r, i)];
+  guarded_store(&sums);
+  return sums;
+}
+
+static void add_and_call(operation op, const trial *t, ccu_matrix y, ccu_matrix x,
+                         const guarded *before, const guarded *sums, ccu_vector weight,
+                         ccu_vector bias) {
+  guarded residual = make_matrix(t, x.dtype, t->residual);
+  assert_ok(ccu_copy(stream, residual.whole, before->whole, residual.whole.len));
+  const ccu_matrix sum = as_matrix(t, &residual, t->residual);
+  assert_ok(op == RMS_NORM ? ccu_add_rms_norm(stream, y, sum, x, weight, epsilon_of(t))
+                           : ccu_add_layer_norm(stream, y, sum, x, weight, bias, epsilon_of(t)));
+  guarded_fetch(&residual);
+  for (size_t i = 0; i < residual.count; i++)
+    if (!isnan(sums->values[i])) assert_element(&residual, i, sums->values[i], 0);
+  assert_int_equal(guarded_written(&residual), t->rows * t->cols);
+  guarded_free(&residual);
 }
 
 static void check_one(operation op, ccu_dtype type, trial t) {
@@ -91,21 +118,27 @@ static void check_one(operation op, ccu_dtype type, trial t) {
   const size_t step = 1 + t.weight_gap;
   double *pure = calloc(t.rows * t.cols, sizeof *pure);
   assert_non_null(pure);
-  guarded x = make_input(&t, type, pure), weight = {0}, bias = {0};
+  guarded weight = {0}, bias = {0}, residual = {0}, sums = {0};
+  if (t.adds) residual = make_input(&t, type, t.residual, pure), t.edit = NULL;
+  guarded x = make_input(&t, type, t.x, pure);
+  if (t.adds) sums = make_sums(&t, &residual, &x);
   if (!t.no_weight) weight = guarded_random(type, t.cols * step, t.weight_shift, 0, 1);
   if (!t.no_bias) bias = guarded_random(type, t.cols * step, t.weight_shift, 0, 1);
   for (size_t r = 0; r < t.rows; r++) {
     double *row = pure + r * t.cols;
-    for (size_t i = 0; i < t.cols; i++) row[i] = x.values[index_of(&t, t.x, r, i)];
+    for (size_t i = 0; i < t.cols; i++)
+      row[i] = (t.adds ? sums : x).values[index_of(&t, t.adds ? t.residual : t.x, r, i)];
     if (op == SOFTMAX) softmax(row, t.cols);
     else normalize(op, row, t.cols, epsilon_of(&t));
   }
   FOR_EACH_ROUTE (t.on_sm_80 ? CCU_ROUTE_PORTABLE : CCU_ROUTE_TUNED) {
     guarded y = make_matrix(&t, type, t.y);
     if (t.in_place) assert_ok(ccu_copy(stream, y.whole, x.whole, x.whole.len));
-    assert_ok(call(op, as_matrix(&t, &y, t.y), as_matrix(&t, t.in_place ? &y : &x, t.x),
-                   as_vector(&weight, t.cols, step), as_vector(&bias, t.cols, step),
-                   epsilon_of(&t)));
+    const ccu_matrix to = as_matrix(&t, &y, t.y), from = as_matrix(&t, t.in_place ? &y : &x, t.x);
+    const ccu_vector weights = as_vector(&weight, t.cols, step),
+                     biases = as_vector(&bias, t.cols, step);
+    if (t.adds) add_and_call(op, &t, to, from, &residual, &sums, weights, biases);
+    else assert_ok(call(op, to, from, weights, biases, epsilon_of(&t)));
     guarded_fetch(&y);
     for (size_t r = 0; r < t.rows; r++)
       for (size_t i = 0; i < t.cols; i++)
@@ -116,13 +149,14 @@ static void check_one(operation op, ccu_dtype type, trial t) {
     guarded_free(&y);
   }
   guarded_free(&x), guarded_free(&weight), guarded_free(&bias), free(pure);
+  guarded_free(&residual), guarded_free(&sums);
 }
 
 /* The two 16-bit types share all but their conversions, so large trials take them in turn. */
 static void check(trial t) {
   static size_t turn;
   turn++;
-  for (operation op = SOFTMAX; op <= RMS_NORM; op++)
+  for (operation op = t.adds ? LAYER_NORM : SOFTMAX; op <= RMS_NORM; op++)
     for (size_t i = 0; i < COUNT(types); i++)
       if (t.rows * t.cols < 20000 || i != 1 + (turn + op) % 2) check_one(op, types[i], t);
 }
@@ -138,7 +172,41 @@ TEST(teams_that_are_not_whole_warps) {
   for (size_t cols = 701; cols < 7200; cols += 512) check((trial){.rows = 9, .cols = cols});
 }
 
-TEST(rows_longer_than_a_team_holds) { check((trial){.rows = 2, .cols = 600011}); }
+/* Each number of lanes, with spacings and twists, and a last tile that is not full. */
+TEST(tiles_of_short_rows) {
+  static const size_t widths[] = {3, 4, 16, 24, 31, 32, 66, 96, 129, 192, 260, 511, 1023};
+  for (size_t i = 0; i < COUNT(widths); i++) {
+    const placing p = {i % 2 ? random_below(8) : 0};
+    check((trial){.rows = (on_gpu() ? 200000 : 8000) / (widths[i] + 20) + 10,
+                  .cols = widths[i],
+                  .x = p,
+                  .y = p,
+                  .residual = p,
+                  .weight_shift = i % 4,
+                  .in_place = i % 4 == 1,
+                  .adds = i % 3 == 2});
+  }
+}
+
+/* A GPU holds some 25 MB of a row, and the CPU a few hundred KB. The rest is read twice. */
+TEST(rows_that_many_blocks_share) {
+  check((trial){.rows = 2, .cols = 270011});
+  check_one(LAYER_NORM, BF16, (trial){.rows = 5, .cols = 66001, .y.shift = 3, .on_sm_80 = true});
+  if (!on_gpu()) return;
+  check_one(SOFTMAX, F32, (trial){.rows = 31, .cols = 140001, .in_place = true});
+  check_one(LAYER_NORM, F32, (trial){.rows = 2, .cols = 7000003, .in_place = true, .adds = true});
+}
+
+TEST(a_fused_residual) {
+  static const size_t widths[] = {1, 40, 777, 2048, 5001, 30000};
+  const placing turned = {1, 2, CCU_COLUMN_MAJOR};
+  for (size_t i = 0; i < COUNT(widths); i++)
+    check((trial){.rows = 3, .cols = widths[i], .in_place = i % 2, .adds = true});
+  check((trial){.rows = 7, .cols = 300, .x.shift = 1, .residual.padding = 4, .adds = true});
+  check((trial){.rows = 7, .cols = 30, .residual = turned, .adds = true});
+  check_one(RMS_NORM, F16, (trial){.rows = 5, .cols = 70001, .x.shift = 1, .adds = true});
+  check_one(LAYER_NORM, F32, (trial){.rows = 2, .cols = 120000, .in_place = true, .adds = true});
+}
 
 TEST(a_cluster_takes_row_after_row) {
   const size_t rows = 9 * (size_t)device_info.multiprocessors + 11;
@@ -275,6 +343,18 @@ TEST(a_cluster_meets_an_extreme_row_midway) {
   check_one(RMS_NORM, BF16, (trial){.rows = rows, .cols = 33000, .edit = huge, .edit_every = 11});
 }
 
+TEST(extreme_rows_with_a_residual) {
+  static const size_t widths[] = {50, 3000, 70001};
+  for (size_t i = 0; i < 2 * COUNT(widths); i++)
+    check_one(i % 2 ? RMS_NORM : LAYER_NORM, i % 2 ? BF16 : F32,
+              (trial){.rows = 5,
+                      .cols = widths[i / 2],
+                      .edit = huge,
+                      .edit_every = 2,
+                      .in_place = true,
+                      .adds = true});
+}
+
 TEST(a_mean_of_many_deviations) {
   for (int i = 0; i < 7; i++) check((trial){.rows = 3, .cols = 1500, .center = 30 * pow(-3.3, i)});
   check((trial){.rows = 2, .cols = 40000, .center = 140, .on_sm_80 = true});
@@ -390,6 +470,10 @@ TEST(bad_calls_are_refused) {
                  "y and weight overlap");
   assert_refused(ccu_layer_norm(stream, y, x, none, ccu_strided(a, 8, 1), 0), CCU_ERROR_ARGUMENT,
                  "bias has 8");
+  assert_refused(ccu_add_rms_norm(stream, y, x, x, none, 0), CCU_ERROR_ARGUMENT,
+                 "x and residual overlap");
+  assert_refused(ccu_add_layer_norm(stream, x, ccu_row_major(b, 8, 9), x, none, none, 0),
+                 CCU_ERROR_ARGUMENT, "residual is 8 x 9");
   assert_refused(ccu_rms_norm(stream, y, x, none, -1), CCU_ERROR_ARGUMENT, "epsilon is");
   assert_refused(ccu_rms_norm(stream, y, x, none, NAN), CCU_ERROR_ARGUMENT, "epsilon is");
   assert_refused(ccu_softmax((ccu_stream){0}, y, x), CCU_ERROR_HANDLE, "stream");
@@ -401,7 +485,9 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(every_size_of_team),
       device_test(teams_that_are_not_whole_warps),
-      device_test(rows_longer_than_a_team_holds),
+      device_test(tiles_of_short_rows),
+      device_test(rows_that_many_blocks_share),
+      device_test(a_fused_residual),
       device_test(a_cluster_takes_row_after_row),
       device_test(weights_are_copied_to_line_up_with_each_row),
       device_test(misaligned_views),
@@ -412,6 +498,7 @@ int main(void) {
       device_test(transposes_and_strided_weights),
       device_test(extreme_rows_among_usual_ones),
       device_test(a_cluster_meets_an_extreme_row_midway),
+      device_test(extreme_rows_with_a_residual),
       device_test(a_mean_of_many_deviations),
       device_test(a_huge_epsilon_and_huge_weights_make_up_for_each_other),
       device_test(softmax_of_masked_rows),

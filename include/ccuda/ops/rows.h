@@ -23,6 +23,16 @@ CCU_API CCU_MUST_CHECK ccu_status ccu_layer_norm(ccu_stream stream, ccu_matrix y
 CCU_API CCU_MUST_CHECK ccu_status ccu_rms_norm(ccu_stream stream, ccu_matrix y, ccu_matrix x,
                                                ccu_vector weight, float epsilon);
 
+/* residual += x, rounded to its type, and then y = the norm of `residual`, in one pass over memory.
+ * `residual` has the shape of `x`, and overlaps nothing. */
+CCU_API CCU_MUST_CHECK ccu_status ccu_add_layer_norm(ccu_stream stream, ccu_matrix y,
+                                                     ccu_matrix residual, ccu_matrix x,
+                                                     ccu_vector weight, ccu_vector bias,
+                                                     float epsilon);
+CCU_API CCU_MUST_CHECK ccu_status ccu_add_rms_norm(ccu_stream stream, ccu_matrix y,
+                                                   ccu_matrix residual, ccu_matrix x,
+                                                   ccu_vector weight, float epsilon);
+
 CCU_END_DECLS
 
 #endif

@@ -51,11 +51,29 @@ static size_t head_of(const ccu_tensor *matrix) {
   return -((uintptr_t)matrix->data.address / ccu_dtype_size(matrix->dtype)) % CCU_CONVERT_QUAD;
 }
 
+/* Whether the rows are whole, aligned quads of words. */
+static bool is_in_words(const ccu_tensor *matrix) {
+  const size_t elements = matrix->dims[1] | (matrix->dims[0] > 1 ? matrix->strides[0] : 0);
+  const size_t bytes = elements * ccu_dtype_size(matrix->dtype) | (uintptr_t)matrix->data.address;
+  return matrix->strides[1] == 1 && bytes % (CCU_CONVERT_QUAD * sizeof(float)) == 0;
+}
+
+static void take_as_words(ccu_tensor *matrix) {
+  const size_t size = ccu_dtype_size(matrix->dtype);
+  matrix->dtype = CCU_DTYPE_F32;
+  matrix->data.len = matrix->data.len * size / sizeof(float);
+  matrix->dims[1] = matrix->dims[1] * size / sizeof(float);
+  matrix->strides[0] = matrix->strides[0] * size / sizeof(float);
+}
+
 ccu_status ccu_convert_queue(ccu_sequence *sequence, const void *data) {
-  const ccu_convert_args *args = data;
-  const size_t cols = args->y.dims[1];
-  const size_t head =
-      head_of(&args->y) == head_of(&args->x) ? ccu_smaller(head_of(&args->y), cols) : cols;
+  ccu_convert_args all = *(const ccu_convert_args *)data, *args = &all;
+  if (args->y.dtype == args->x.dtype && is_in_words(&args->y) && is_in_words(&args->x))
+    take_as_words(&args->y), take_as_words(&args->x);
+  /* A quad of doubles would be stored half a sector at a time. */
+  const bool has_quads = args->y.dtype != CCU_DTYPE_F64 && head_of(&args->y) == head_of(&args->x);
+  const size_t cols = args->y.dims[1],
+               head = has_quads ? ccu_smaller(head_of(&args->y), cols) : cols;
   const size_t tail = (cols - head) % CCU_CONVERT_QUAD;
   CCU_TRY(launch(sequence->stream, args, 0, head, 1));
   CCU_TRY(launch(sequence->stream, args, head, cols - head - tail, CCU_CONVERT_QUAD));

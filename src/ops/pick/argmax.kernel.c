@@ -5,10 +5,6 @@
 
 enum { BATCH = CCU_ARGMAX_BATCH };
 
-static __forceinline__ uint64_t candidate(uint32_t key, unsigned column) {
-  return (uint64_t)key << 32 | ~column;
-}
-
 static __forceinline__ unsigned per_chunk(element type) { return sizeof(chunk) / size_of(type); }
 
 static __forceinline__ uint32_t largest_key(element type, chunk x) {
@@ -16,6 +12,16 @@ static __forceinline__ uint32_t largest_key(element type, chunk x) {
   FOR_UNROLLED (int i = 1; i < (int)per_chunk(type); i++)
     top = larger_or_nan(top, chunk_element(type, x, i));
   return ccu_key_of(top);
+}
+
+static __forceinline__ unsigned place_of_key(element type, chunk x, uint32_t key) {
+  const float top = ccu_value_of_key(key);
+  unsigned place = 0;
+  FOR_UNROLLED (int i = (int)per_chunk(type) - 1; i >= 0; i--) {
+    const float value = chunk_element(type, x, i);
+    if (value == top || value != value) place = (unsigned)i;
+  }
+  return place;
 }
 
 /* The best of the aligned chunks `first`, `first + step` and so on. Only the best chunk is searched
@@ -28,39 +34,47 @@ static __forceinline__ uint64_t best_of_chunks(element type, const chunk *x, uns
   FOR_ROLLED (; first < chunks; first += BATCH * step) {
     chunk held[BATCH];
     FOR_UNROLLED (unsigned i = 0; i < BATCH; i++)
-      held[i] = x[first + i * step < chunks ? first + i * step : first];
+      held[i] = __ldca(x + (first + i * step < chunks ? first + i * step : first));
     FOR_UNROLLED (unsigned i = 0; i < BATCH; i++) {
       const uint32_t theirs = largest_key(type, held[i]);
       if (theirs > key) key = theirs, best = held[i], place = first + i * step;
     }
   }
-  const float top = ccu_value_of_key(key);
-  unsigned within = 0;
-  FOR_UNROLLED (int i = (int)per_chunk(type) - 1; i >= 0; i--) {
-    const float value = chunk_element(type, best, i);
-    if (value == top || value != value) within = (unsigned)i;
+  return rank_of(key, ~(head + place * per_chunk(type) + place_of_key(type, best, key)));
+}
+
+/* The best of the columns from `first` to before `end`, which are at most a chunk's worth. */
+static __forceinline__ uint64_t best_of_loose(element type, const char *x, unsigned first,
+                                              unsigned end) {
+  chunk gathered = {};
+  FOR_UNROLLED (unsigned i = 0; i < per_chunk(type); i++) {
+    const unsigned bit = 8 * i * size_of(type);
+    gathered.words[bit / 32] |= element_bits(type, x, min(first + i, end - 1)) << bit % 32;
   }
-  return candidate(key, head + place * per_chunk(type) + within);
+  const uint32_t key = largest_key(type, gathered);
+  return rank_of(key, ~(first + place_of_key(type, gathered, key)));
 }
 
 static __forceinline__ uint64_t best_of_share(element type, const char *x, unsigned cols,
                                               unsigned member, unsigned members) {
-  const unsigned head = min(cols, (unsigned)(-(uintptr_t)x % sizeof(chunk)) / size_of(type));
-  const unsigned chunks = (cols - head) / per_chunk(type), whole = chunks * per_chunk(type);
+  const unsigned before = (unsigned)(-(uintptr_t)x % sizeof(chunk)) / size_of(type);
+  /* A row of under two chunks' worth is all head and tail. */
+  const unsigned head =
+      min(cols, cols < 2 * per_chunk(type) && cols != per_chunk(type) ? per_chunk(type) : before);
+  const unsigned chunks = (cols - head) / per_chunk(type), tail = head + chunks * per_chunk(type);
   uint64_t best = best_of_chunks(type, (const chunk *)(x + head * size_of(type)), chunks, member,
                                  members, head);
-  FOR_ROLLED (unsigned i = member; i < cols - whole; i += members) {
-    const unsigned column = i < head ? i : i + whole;
-    const float value = widen_element(type, element_bits(type, x, column));
-    best = max(best, candidate(ccu_key_of(value), column));
+  FOR_ROLLED (unsigned side = member; side < 2; side += members) {
+    const unsigned first = side ? tail : 0, end = side ? cols : head;
+    if (first < end) best = max(best, best_of_loose(type, x, first, end));
   }
   return best;
 }
 
 static __forceinline__ void write_winner(void *results, ccu_pick_plan plan, unsigned row,
                                          uint64_t best) {
-  const bool is_refused = plan.is_greedy && !ccu_can_sample((uint32_t)(best >> 32));
-  write_result(results, plan, row, is_refused ? -1 : (int)~(uint32_t)best);
+  const bool is_refused = plan.is_greedy && !ccu_can_sample(key_in(best));
+  write_result(results, plan, row, is_refused ? -1 : (int)column_in(~best));
 }
 
 /* A block of several rows has at most a warp for each, and a power of two. */
@@ -84,10 +98,10 @@ static __forceinline__ void find_largest(element type, void *results, uint64_t *
   else write_winner(results, plan, row, best);
 }
 
-#define KERNEL(suffix, type)                                                       \
-  __global__ __launch_bounds__(CCU_PICK_MAX_THREADS) void ccu_ops_argmax_##suffix( \
-      void *results, uint64_t *candidates, const void *x, ccu_pick_plan plan) {    \
-    find_largest(type, results, candidates, x, plan);                              \
+#define KERNEL(suffix, type)                                                          \
+  __global__ __launch_bounds__(CCU_PICK_MAX_THREADS, 1) void ccu_ops_argmax_##suffix( \
+      void *results, uint64_t *candidates, const void *x, ccu_pick_plan plan) {       \
+    find_largest(type, results, candidates, x, plan);                                 \
   }
 KERNEL(f32, F32)
 KERNEL(bf16, BF16)

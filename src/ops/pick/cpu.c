@@ -106,7 +106,8 @@ LANES_FUNCTION size_t draw_token(const line *x, ccu_sample_rules rules, uint32_t
     const uint64_t total = weigh_row(x, &by, UINT64_MAX, &token);
     if (!round) nucleus = ccu_nucleus_weight(rules, total);
     else if (total < nucleus) return token;
-    weigh_row(x, &by, ccu_draw_below(total, rules, (uint32_t)row, draw, round), &token);
+    weigh_row(x, &by, ccu_scale_down(ccu_random_bits(rules, (uint32_t)row, draw, round), total),
+              &token);
     if (rules.top_p == 1) return token;
     by.value = (float)ccu_get_float(x->dtype, x->data, (int64_t)(token * x->stride));
     by.column = token + 1;

@@ -12,23 +12,28 @@ static size_t power_of_two(size_t wanted, size_t least, size_t most) {
   return least;
 }
 
+/* Whether each block of a cluster for each row would have a multiprocessor to itself. */
+static bool has_room(const ccu_destination *device, size_t rows) {
+  return rows == 1 || rows * CCU_PICK_MAX_BLOCKS <= device->multiprocessors * 3 / 4;
+}
+
 static ccu_launch plan_argmax(const ccu_destination *device, size_t row_bytes,
                               ccu_pick_plan *plan) {
   enum { BLOCK = 256, BATCH_BYTES = CCU_ARGMAX_BATCH * CCU_ARGMAX_CHUNK_BYTES };
   enum { CLUSTER_THREADS = CCU_PICK_MAX_BLOCKS * CCU_PICK_MAX_THREADS };
   /* Many rows have time for several batches in each thread, which then share one reduction. */
   const size_t resident = device->multiprocessors * CCU_PICK_MAX_THREADS;
-  const size_t batches = power_of_two(plan->rows * row_bytes / BATCH_BYTES / resident / 2, 1, 4);
+  const size_t batches = power_of_two(plan->rows * row_bytes / BATCH_BYTES / resident, 1, 4);
   const size_t wanted = ccu_divide_up(row_bytes, batches * BATCH_BYTES);
   if (wanted <= WARP) {
-    const size_t least = power_of_two(row_bytes / CCU_ARGMAX_CHUNK_BYTES / 2, 1, 4);
+    const size_t least = power_of_two(row_bytes / CCU_ARGMAX_CHUNK_BYTES / 4, 1, 8);
     const size_t lanes = power_of_two(wanted, least, WARP);
     return (ccu_launch){.grid = {.x = ccu_divide_up(plan->rows, BLOCK / lanes)},
                         .block = {.x = lanes, .y = BLOCK / lanes}};
   }
   /* For a few rows, a cluster is quicker than a second launch. */
-  const bool in_clusters = ccu_takes_hopper_kernels(device) && batches == 1 && wanted > 2 * BLOCK &&
-                           wanted <= 2 * CLUSTER_THREADS;
+  const bool in_clusters = ccu_takes_hopper_kernels(device) && has_room(device, plan->rows) &&
+                           wanted > 2 * BLOCK && wanted <= 2 * CLUSTER_THREADS;
   plan->parts = (unsigned)(in_clusters           ? CCU_PICK_MAX_BLOCKS
                            : wanted <= 2 * BLOCK ? 1
                                                  : ccu_divide_up(wanted, BLOCK));
@@ -64,8 +69,10 @@ static ccu_status queue_sample(ccu_stream stream, const ccu_pick_args *args, con
   const size_t wanted = ccu_divide_up(all_quads, QUADS);
   const bool in_clusters = ccu_takes_hopper_kernels(&args->device) && wanted > CCU_PICK_MAX_THREADS;
   plan.parts = in_clusters ? CCU_PICK_MAX_BLOCKS : 1;
-  const size_t threads = power_of_two(ccu_divide_up(wanted, plan.parts), WARP,
-                                      in_clusters ? BLOCK : CCU_PICK_MAX_THREADS);
+  const size_t threads =
+      power_of_two(ccu_divide_up(wanted, plan.parts), WARP,
+                   in_clusters ? has_room(&args->device, plan.rows) ? CCU_PICK_MAX_THREADS : BLOCK
+                               : CCU_PICK_MAX_THREADS);
   const size_t quads = ccu_divide_up(all_quads, plan.parts * threads);
   const size_t staged =
       ccu_smaller(quads, (args->device.max_shared_bytes - STATIC_BYTES) / (threads * QUAD_BYTES));

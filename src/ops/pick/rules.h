@@ -80,12 +80,15 @@ CCU_SHARED_FUNCTION uint64_t ccu_nucleus_weight(ccu_sample_rules rules, uint64_t
   return (uint64_t)__builtin_ceil(rules.top_p * (double)total);
 }
 
-/* A uniform integer below `total`. */
-CCU_SHARED_FUNCTION uint64_t ccu_draw_below(uint64_t total, ccu_sample_rules rules, uint32_t row,
-                                            uint64_t draw, uint32_t round) {
+CCU_SHARED_FUNCTION uint64_t ccu_random_bits(ccu_sample_rules rules, uint32_t row, uint64_t draw,
+                                             uint32_t round) {
   const uint4 bits = ccu_philox_block(rules.seed, (uint64_t)round << 32 | row, draw);
-  return (uint64_t)(__extension__(unsigned __int128)((uint64_t)bits.y << 32 | bits.x) * total >>
-                    64);
+  return (uint64_t)bits.y << 32 | bits.x;
+}
+
+/* Random bits as a uniform integer below `total`. */
+CCU_SHARED_FUNCTION uint64_t ccu_scale_down(uint64_t bits, uint64_t total) {
+  return (uint64_t)(__extension__(unsigned __int128) bits * total >> 64);
 }
 
 #endif

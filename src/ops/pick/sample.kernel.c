@@ -45,6 +45,10 @@ static __forceinline__ quad quad_at(share s, unsigned index) {
   return widen_quad(s, index, bits);
 }
 
+static __forceinline__ float largest_of(quad x) {
+  return fmaxf(fmaxf(x.at[0], x.at[1]), fmaxf(x.at[2], x.at[3]));
+}
+
 /* Gives the share's largest logit. */
 static __forceinline__ float stage_share(share s, element type) {
   enum { BATCH = 8 };
@@ -63,41 +67,35 @@ static __forceinline__ float stage_share(share s, element type) {
   return largest;
 }
 
-/* The sum of the lanes up to this one. */
-#define SCAN_WARP(value)                                                        \
-  FOR_UNROLLED (unsigned distance = 1; distance < warpSize; distance *= 2) {    \
-    const __auto_type earlier = __shfl_up_sync(CCU_FULL_MASK, value, distance); \
-    if (threadIdx.x % warpSize >= distance) (value) += earlier;                 \
-  }
-
 static __forceinline__ void count_key(unsigned *counts, ccu_key_search search, int shift, float x) {
   const uint32_t depth = search.high - ccu_key_of(x);
   if (depth <= search.high - search.low) atomicAdd(&counts[depth >> shift], 1u);
 }
 
 /* One step of the search, with a bin for each thread of a block. */
-static __forceinline__ ccu_key_search narrow_search(team *t, share s, ccu_key_search search,
-                                                    int grain, bool counts_all) {
+static __forceinline__ ccu_key_search narrow_search(const team *t, share s, ccu_key_search search,
+                                                    int grain, unsigned step) {
   __shared__ unsigned histograms[2][CCU_PICK_MAX_THREADS], of_warps[warpSize];
   __shared__ ccu_key_search found;
-  unsigned *counts = histograms[t->turn++ % 2];
+  unsigned *counts = histograms[step % 2];
   const unsigned bin = threadIdx.x, lane = bin % warpSize, warp = bin / warpSize;
   const int shift = ccu_bin_shift(search, __ffs((int)blockDim.x) - 1);
   counts[bin] = 0;
   __syncthreads();
   const float lowest = ccu_value_of_key(search.low);
-  if (!counts_all) count_key(counts, search, shift, s.largest);
+  if (!step) count_key(counts, search, shift, s.largest);
   else if (s.largest >= lowest)
     FOR_ROLLED (unsigned index = 0; index < s.quads; index++) {
       const quad x = quad_at(s, index);
-      if (fmaxf(fmaxf(x.at[0], x.at[1]), fmaxf(x.at[2], x.at[3])) < lowest) continue;
+      if (largest_of(x) < lowest) continue;
       FOR_UNROLLED (int i = 0; i < 4; i++) count_key(counts, search, shift, x.at[i]);
     }
   sync_team(t);
 
   unsigned count = 0;
   FOR_UNROLLED (unsigned block = 0; block < CCU_PICK_MAX_BLOCKS; block++) {
-    if (block < t->blocks) count += *(const unsigned *)in_block(t, &counts[bin], block);
+    const unsigned theirs = *(const unsigned *)in_block(t, &counts[bin], min(block, t->blocks - 1));
+    count += block < t->blocks ? theirs : 0;
   }
   unsigned so_far = count;
   SCAN_WARP(so_far)
@@ -112,12 +110,14 @@ static __forceinline__ ccu_key_search narrow_search(team *t, share s, ccu_key_se
 
 /* The first step counts only each lane's largest logit. The k-th of those is at most the row's, and
  * is usually near it, so that few logits are left to count. */
-static __forceinline__ float find_top_k(team *t, share s, ccu_sample_rules rules, uint32_t top) {
+static __forceinline__ float find_top_k(const team *t, share s, ccu_sample_rules rules,
+                                        uint32_t top) {
   ccu_key_search search = {CCU_LOWEST_FINITE_KEY, top, rules.top_k, false};
-  FOR_ROLLED (bool counts_all = false; !search.is_over; counts_all = true) {
-    search = narrow_search(t, s, search, rules.grain, counts_all);
-    if (!counts_all) search = (ccu_key_search){search.low, top, rules.top_k, false};
+  FOR_ROLLED (unsigned step = 0; !search.is_over; step++) {
+    search = narrow_search(t, s, search, rules.grain, step);
+    if (!step) search = (ccu_key_search){search.low, top, rules.top_k, false};
   }
+  begin_leaving(t);
   return ccu_value_of_key(search.low);
 }
 
@@ -134,9 +134,9 @@ static __forceinline__ quad weigh_quad(share s, scales by, quad x, unsigned inde
   float sum = 0;
   FOR_UNROLLED (unsigned i = 0; i < 4; i++) {
     const float weight = ccu_exp2_ftz(fminf((x.at[i] - by.top) * by.slope, 0));
-    if (x.at[i] > by.value || (x.at[i] == by.value && column_of(s, index, i) >= by.column))
-      sum = fmaf(weight, by.unit, sum);
-    x.at[i] = sum;
+    const bool is_kept =
+        column_of(s, index, i) >= by.column ? x.at[i] >= by.value : x.at[i] > by.value;
+    x.at[i] = sum = fmaf(weight, is_kept ? by.unit : 0, sum);
   }
   return x;
 }
@@ -144,13 +144,14 @@ static __forceinline__ quad weigh_quad(share s, scales by, quad x, unsigned inde
 static __forceinline__ uint64_t weigh_share(share s, scales by) {
   uint64_t sum = 0;
   if (s.largest < by.value) return 0;
-  FOR_ROLLED (unsigned index = 0; index < s.quads; index++)
-    sum += (uint64_t)weigh_quad(s, by, quad_at(s, index), index).at[3];
+  FOR_ROLLED (unsigned index = 0; index < s.quads; index++) {
+    const quad x = quad_at(s, index);
+    if (largest_of(x) >= by.value) sum += (uint64_t)weigh_quad(s, by, x, index).at[3];
+  }
   return sum;
 }
 
-/* For the warp whose weights span `target`. One lane gets that logit's key above its column, and
- * the others 0. */
+/* For the warp whose weights span `target`. One lane gets that logit's rank, and the others 0. */
 static __forceinline__ uint64_t find_token(share s, scales by, uint64_t target) {
   FOR_ROLLED (unsigned index = 0; index < s.quads; index++) {
     const quad x = quad_at(s, index), sums = weigh_quad(s, by, x, index);
@@ -163,7 +164,7 @@ static __forceinline__ uint64_t find_token(share s, scales by, uint64_t target) 
     SCAN_WARP(so_far)
     FOR_UNROLLED (int i = 3; i >= 0; i--) {
       if (target - (so_far - mine) < (uint64_t)sums.at[i])
-        token = (uint64_t)ccu_key_of(x.at[i]) << 32 | column_of(s, index, (unsigned)i);
+        token = rank_of(ccu_key_of(x.at[i]), column_of(s, index, (unsigned)i));
     }
     return token;
   }
@@ -173,17 +174,19 @@ static __forceinline__ uint64_t find_token(share s, scales by, uint64_t target) 
 /* Gives the token to at least one thread of the team, and -1 to the others. */
 static __forceinline__ int draw_token(team *t, share s, scales by, ccu_sample_rules rules,
                                       unsigned row, uint64_t draw) {
+  __shared__ uint64_t random;
   uint64_t nucleus = 0;
   FOR_ROLLED (unsigned round = 0;; round++) {
+    if (threadIdx.x == blockDim.x - 1) random = ccu_random_bits(rules, row, draw, round);
     const totals weights = over_team(t, SUM, weigh_share(s, by));
     if (!round) nucleus = ccu_nucleus_weight(rules, weights.team);
     else if (weights.team < nucleus) return t->block || threadIdx.x ? -1 : (int)by.column - 1;
-    const uint64_t target = ccu_draw_below(weights.team, rules, row, draw, round) - weights.before;
+    const uint64_t target = ccu_scale_down(random, weights.team) - weights.before;
     uint64_t token = target < weights.warp ? find_token(s, by, target) : 0;
-    if (rules.top_p == 1) return token ? (int)(uint32_t)token : -1;
+    if (rules.top_p == 1) return token ? (int)column_in(token) : -1;
     token = over_team(t, LARGEST, token).team;
-    by.value = ccu_value_of_key((uint32_t)(token >> 32));
-    by.column = (uint32_t)token + 1;
+    by.value = ccu_value_of_key(key_in(token));
+    by.column = column_in(token) + 1;
   }
 }
 
@@ -204,19 +207,22 @@ __global__ __launch_bounds__(CCU_PICK_MAX_THREADS) void ccu_ops_sample(
   cudaGridDependencySynchronize();
   cudaTriggerProgrammaticLaunchCompletion();
   /* The index is 0, but keeps the value out of a uniform register, which would wait for it here. */
-  const uint64_t draw = draws[row + threadIdx.y];
+  volatile uint64_t *counter = draws + row + threadIdx.y;
+  const uint64_t draw = *counter;
   s.largest = type == F32    ? stage_share(s, F32)
               : type == BF16 ? stage_share(s, BF16)
                              : stage_share(s, F16);
 
   const uint32_t top = (uint32_t)over_team(&t, LARGEST, ccu_key_of(s.largest)).team;
-  if (!t.block && !threadIdx.x) {
-    draws[row] = draw + 1;
-    if (!ccu_can_sample(top)) write_result(tokens, plan, row, -1);
+  const bool is_first = !t.block && !threadIdx.x;
+  if (ccu_can_sample(top)) {
+    const scales by = {rules.top_k ? find_top_k(&t, s, rules, top) : -FLT_MAX, 0,
+                       ccu_value_of_key(top), rules.sharpness * (float)M_LOG2E, rules.unit};
+    const int token = draw_token(&t, s, by, rules, row, draw);
+    if (token >= 0) write_result(tokens, plan, row, token);
+    if (rules.top_k) leave_team(&t);
+  } else if (is_first) {
+    write_result(tokens, plan, row, -1);
   }
-  if (!ccu_can_sample(top)) return;
-  const scales by = {rules.top_k ? find_top_k(&t, s, rules, top) : -FLT_MAX, 0,
-                     ccu_value_of_key(top), rules.sharpness * (float)M_LOG2E, rules.unit};
-  const int token = draw_token(&t, s, by, rules, row, draw);
-  if (token >= 0) write_result(tokens, plan, row, token);
+  if (is_first) *counter = draw + 1; /* each block's messages have come, so it has used its copy */
 }

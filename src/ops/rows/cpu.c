@@ -72,11 +72,26 @@ LANES_FUNCTION void normalize(const ccu_rows_args *args, const line *y, const li
   }
 }
 
+LANES_FUNCTION void add_to(const line *sum, const line *x) {
+  floats one, other;
+  for (size_t i = 0; i < x->len; i += LANES) {
+    load_lanes(&one, sum, i, 0);
+    load_lanes(&other, x, i, 0);
+    one += other;
+    store_lanes(sum, i, &one);
+  }
+}
+
 LANES_FUNCTION void transform_rows(const ccu_rows_args *args, size_t step) {
   const size_t end = end_of_step(&args->x, step);
   for (size_t row = step * rows_in_a_step(&args->x); row < end; row++) {
-    const line y = line_of(&args->y, row * args->y.strides[0]),
-               x = line_of(&args->x, row * args->x.strides[0]);
+    const line y = line_of(&args->y, row * args->y.strides[0]);
+    line x = line_of(&args->x, row * args->x.strides[0]);
+    if (args->residual.dtype) {
+      const line sum = line_of(&args->residual, row * args->residual.strides[0]);
+      add_to(&sum, &x);
+      x = sum;
+    }
     if (args->op == SOFTMAX) softmax(&y, &x);
     else normalize(args, &y, &x);
   }

@@ -37,8 +37,8 @@ static __forceinline__ moments add_up_team(row r, moments mine) {
   return all;
 }
 
-/* The team is the whole block, or CCU_ROW_LANES neighbors. Values are taken relative to the first,
- * so a common offset costs no precision. */
+/* The team is the whole block, or a power of two of neighbors in a warp. Values are taken relative
+ * to the first, so a common offset costs no precision. */
 static GPU_INLINE void normalize_in_double(row r, float epsilon) {
   const double origin = r.op == LAYER_NORM ? read_element(r, r.x, 0) : 0;
   moments mine = {0};

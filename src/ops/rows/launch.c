@@ -1,38 +1,16 @@
-/* Choosing a row kernel, and the shape of its launch. */
+/* Choosing a row kernel, and the launches of those in which a block or a cluster takes a row. */
 #include "long_rows.kernel.h"
 #include "ops/copy/copy.h"
-#include "ops/rows/rows.h"
+#include "ops/rows/call.h"
 #include "rows.kernel.h"
 
-#include <math.h>
+DEFINE_LAUNCHER_FOR(block_launcher, ccu_ops_)
+DEFINE_LAUNCHER_FOR(cluster_launcher, ccu_ops_long_)
 
-#define KERNELS(name, op, type) \
-  [op][CCU_DTYPE_##type] = {ccu_ops_##name##_launch, ccu_ops_long_##name##_launch},
-static const struct {
-  __typeof__(ccu_ops_softmax_f32_launch) *in_blocks;
-  __typeof__(ccu_ops_long_softmax_f32_launch) *in_clusters;
-} kernels[RMS_NORM + 1][CCU_DTYPE_BF16 + 1] = {CCU_EACH_ROW_KERNEL(KERNELS)};
-
-/* Each row's elements lie side by side. */
-typedef struct row_call {
-  operation op;
-  ccu_dtype dtype;
-  size_t element_size;
-  ccu_slice_u8 y, x, weight, bias;
-  size_t rows, cols, y_stride, x_stride;
-  float epsilon;
-  size_t copy_bytes; /* from one copy of the weights to the next, or 0 if there are no copies */
-} row_call;
-
-enum { WARP = 32 };
 enum { SMALL_BLOCK = 128, CLUSTER_BLOCK = 96 };
-/* Much further ahead, a prefetched row leaves the cache before its turn. */
-enum { PREFETCH_BYTES = 3 << 20 };
 /* A smaller matrix does not repay the launch that copies its weights. */
 enum { SMALL_MATRIX_BYTES = 64 << 10, CACHE_LINE = 128 };
 enum { THREAD_BYTES = CCU_ROW_CHUNKS * CCU_ROW_CHUNK_BYTES };
-
-static size_t row_bytes(const row_call *call) { return call->cols * call->element_size; }
 
 static size_t threads_to_hold_row(const row_call *call) {
   const size_t chunks = row_bytes(call) / CCU_ROW_CHUNK_BYTES;
@@ -46,22 +24,12 @@ static size_t largest_block(const row_call *call) {
 /* The smallest team that holds a row, and as many teams as fill a small block. */
 static ccu_launch plan_blocks(const row_call *call) {
   size_t threads = CCU_ROW_LANES;
-  while (threads < threads_to_hold_row(call) && threads < largest_block(call))
+  while (threads < threads_to_hold_row(call))
     threads += threads < SMALL_BLOCK / 2 ? WARP / 4 : threads < SMALL_BLOCK ? WARP / 2 : WARP;
   size_t teams = threads < SMALL_BLOCK ? SMALL_BLOCK / threads : 1;
   while (teams * threads % WARP) teams++;
   return (ccu_launch){.grid = {.x = ccu_divide_up(call->rows, teams)},
                       .block = {.x = threads, .y = teams}};
-}
-
-static bool is_aligned_like_x(const row_call *call, ccu_slice_u8 other) {
-  return !other.len ||
-         ((uintptr_t)call->x.device_ptr - (uintptr_t)other.device_ptr) % CCU_ROW_CHUNK_BYTES == 0;
-}
-
-/* Whether the rows differ in alignment. */
-static bool is_ragged(const row_call *call) {
-  return call->x_stride * call->element_size % CCU_ROW_CHUNK_BYTES;
 }
 
 static bool has_odd_weights(const row_call *call) {
@@ -82,7 +50,7 @@ static bool fits_a_cluster(const row_call *call) {
 static bool suits_clusters(const row_call *call, const ccu_destination *device) {
   const size_t most_in_a_block =
       call->op == LAYER_NORM && call->copy_bytes ? SMALL_BLOCK : largest_block(call) / 2;
-  return ccu_takes_hopper_kernels(device) && fits_a_cluster(call) &&
+  return ccu_takes_hopper_kernels(device) && fits_a_cluster(call) && !call->addend.len &&
          (call->copy_bytes || !has_odd_weights(call)) &&
          threads_to_hold_row(call) > most_in_a_block;
 }
@@ -115,19 +83,14 @@ static ccu_status launch(ccu_stream stream, const row_call *call, const ccu_dest
   unsigned wave_clusters = 0;
   ccu_launch shape = in_clusters ? plan_clusters(call, device, &wave_clusters) : plan_blocks(call);
   shape.starts_early = device->sm == CCU_HOPPER_SM;
-  const size_t bytes = row_bytes(call);
-  const size_t rows_ahead =
-      bytes && threads_to_hold_row(call) <= largest_block(call) ? PREFETCH_BYTES / bytes : 0;
-  /* In float, a larger one could make a whole row underflow before its weights are applied. */
-  const float float_epsilon = call->epsilon <= 1 ? call->epsilon : NAN;
-  /* NOLINTBEGIN(clang-analyzer-security.ArrayBound): the operands' types have been checked */
-  return (in_clusters ? kernels[call->op][call->dtype].in_clusters
-                      : kernels[call->op][call->dtype].in_blocks)(
-      stream, shape, call->y, call->x, call->weight, call->bias, (unsigned)call->rows,
-      (int)call->cols, (unsigned)call->y_stride, (unsigned)call->x_stride, call->epsilon,
-      float_epsilon, (unsigned)call->copy_bytes,
-      in_clusters ? wave_clusters : (unsigned)rows_ahead);
-  /* NOLINTEND(clang-analyzer-security.ArrayBound) */
+  if (in_clusters)
+    return cluster_launcher(call)(stream, shape, ARGUMENTS(call), (unsigned)call->copy_bytes,
+                                  wave_clusters);
+  /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no row is empty */
+  const size_t rows_ahead = prefetch_bytes(call) / row_bytes(call);
+  const size_t first_wave = device->multiprocessors * (largest_block(call) / shape.block.x);
+  return block_launcher(call)(stream, shape, ARGUMENTS(call), (unsigned)call->copy_bytes,
+                              (unsigned)rows_ahead, (unsigned)first_wave);
 }
 
 /* Each copy of the weights starts an element further into a chunk, so one lines up with any row. */
@@ -150,28 +113,48 @@ static ccu_status shift_weights(ccu_sequence *sequence, row_call *call,
                                       (unsigned)call->copy_bytes / 2);
 }
 
+/* Those that no block or cluster holds. */
+static bool suits_parts(const row_call *call, const ccu_destination *device) {
+  return threads_to_hold_row(call) > largest_block(call) &&
+         !(ccu_takes_hopper_kernels(device) && fits_a_cluster(call) && !call->addend.len);
+}
+
+static ccu_status queue(ccu_sequence *sequence, row_call *call, const ccu_destination *device) {
+  if (ccu_rows_suit_tiles(call)) return ccu_rows_launch_tiles(sequence->stream, call, device);
+  if (suits_parts(call, device)) return ccu_rows_launch_parts(sequence, call, device);
+  if (has_odd_weights(call) && fits_a_cluster(call) &&
+      call->rows * row_bytes(call) >= SMALL_MATRIX_BYTES)
+    CCU_TRY(shift_weights(sequence, call, device));
+  return launch(sequence->stream, call, device);
+}
+
 ccu_status ccu_rows_queue(ccu_sequence *sequence, const void *data) {
   const ccu_rows_args *args = data;
-  ccu_tensor y = args->y, x = args->x, weight = args->weight, bias = args->bias;
+  const bool adds = args->residual.dtype;
+  ccu_tensor y = args->y, input = args->x, residual = args->residual;
+  ccu_tensor weight = args->weight, bias = args->bias;
   CCU_TRY(ccu_close_gaps(sequence, &y, CCU_ACCESS_WRITE));
-  CCU_TRY(ccu_close_gaps(sequence, &x, CCU_ACCESS_READ));
+  CCU_TRY(ccu_close_gaps(sequence, &input, CCU_ACCESS_READ));
+  if (adds) CCU_TRY(ccu_close_gaps(sequence, &residual, CCU_ACCESS_READ));
   CCU_TRY(ccu_close_gaps(sequence, &weight, CCU_ACCESS_READ));
   CCU_TRY(ccu_close_gaps(sequence, &bias, CCU_ACCESS_READ));
+  const ccu_tensor *x = adds ? &residual : &input;
+  const ccu_slice_u8 addend = adds ? ccu_bytes_of(&input) : (ccu_slice_u8){0};
   row_call call = {args->op,
-                   x.dtype,
-                   ccu_dtype_size(x.dtype),
+                   x->dtype,
+                   ccu_dtype_size(x->dtype),
                    ccu_bytes_of(&y),
-                   ccu_bytes_of(&x),
+                   ccu_bytes_of(x),
+                   addend,
                    ccu_bytes_of(&weight),
                    ccu_bytes_of(&bias),
-                   .rows = x.dims[0],
-                   .cols = x.dims[1],
+                   .rows = x->dims[0],
+                   .cols = x->dims[1],
                    .y_stride = y.strides[0],
-                   .x_stride = x.strides[0],
+                   .x_stride = x->strides[0],
+                   .addend_stride = input.strides[0],
                    .epsilon = args->epsilon};
-  if (has_odd_weights(&call) && fits_a_cluster(&call) &&
-      call.rows * row_bytes(&call) >= SMALL_MATRIX_BYTES)
-    CCU_TRY(shift_weights(sequence, &call, &args->device));
-  CCU_TRY(launch(sequence->stream, &call, &args->device));
+  CCU_TRY(queue(sequence, &call, &args->device));
+  if (adds) CCU_TRY(ccu_copy_back(sequence, &args->residual, &residual));
   return ccu_copy_back(sequence, &args->y, &y);
 }

@@ -2,13 +2,12 @@
 #ifndef CCU_OPS_ROWS_LAYOUT_H
 #define CCU_OPS_ROWS_LAYOUT_H
 
+#include "ops/chunk.h"
 #include "ops/rows/summary.h"
 
 #include <ccuda/kernel/overlap.h>
+#include <ccuda/kernel/tma.h>
 
-typedef struct __align__(CCU_ROW_CHUNK_BYTES) chunk {
-  uint32_t words[4];
-} chunk;
 enum { MAX_PER_CHUNK = sizeof(chunk) / sizeof(uint16_t) };
 
 /* A thread's view of a row. */
@@ -16,8 +15,9 @@ typedef struct row {
   operation op;
   element type;
   char *y;
-  const char *x, *weight, *bias; /* the last two may be NULL */
-  unsigned y_stride, x_stride;   /* elements from one row to the next */
+  const char *x, *weight, *bias;              /* the last two may be NULL */
+  const char *addend;                         /* NULL, or what is added to x first, in x's memory */
+  unsigned y_stride, x_stride, addend_stride; /* elements from one row to the next */
   int cols;
   int head, chunks;    /* the loose elements at the start, and the chunks after them */
   int member, members; /* the thread's place in its team, and the team's size */
@@ -42,13 +42,16 @@ static __forceinline__ row spread_evenly(row matrix) {
   return matrix;
 }
 
-/* Given the matrix, finds a row. Where rows differ in alignment, a softmax's chunks start on cache
- * lines, and a norm's on sectors, so that no sector is written in two halves. */
+/* Given the matrix, finds a row. Where rows differ in alignment, a long softmax's chunks start on
+ * cache lines, and others on sectors, so that no sector is written in two halves. */
 static __forceinline__ row row_at(row r, unsigned index) {
-  const unsigned boundary = r.op == SOFTMAX ? CCU_ROW_LANES * sizeof(chunk) : CCU_ROW_SECTOR_BYTES;
+  enum { LONG_ROW = 2000 };
+  const unsigned boundary =
+      r.op == SOFTMAX && r.cols >= LONG_ROW ? CCU_ROW_LANES * sizeof(chunk) : CCU_ROW_SECTOR_BYTES;
   const unsigned alignment = r.x_stride % (unsigned)per_chunk(r) ? boundary : sizeof(chunk);
   r.x += (size_t)index * r.x_stride * size_of(r.type);
   r.y += (size_t)index * r.y_stride * size_of(r.type);
+  if (r.addend) r.addend += (size_t)index * r.addend_stride * size_of(r.type);
   r.head = min(r.cols, (int)((-(uintptr_t)r.x & (alignment - 1)) / size_of(r.type)));
   r.chunks = (int)((unsigned)(r.cols - r.head) / (unsigned)per_chunk(r));
   return r;
@@ -64,14 +67,13 @@ static __forceinline__ bool has_chunk(row r, int first, int i) {
   return i * CCU_ROW_LANES < min(r.chunks - first, r.span);
 }
 
-/* `array` is one of the row's four. */
+/* `array` is one of the row's. */
 static __forceinline__ chunk *chunk_at(row r, const char *array, int first, int i) {
   return (chunk *)(array + r.head * (int)size_of(r.type)) + first + i * CCU_ROW_LANES;
 }
 
 static __forceinline__ float element_of(row r, chunk from, int i) {
-  return r.type == F32 ? __uint_as_float(from.words[i])
-                       : unpack_pair(r.type, from.words[i / 2], i % 2);
+  return chunk_element(r.type, from, i);
 }
 
 static __forceinline__ chunk chunk_of(row r, const float *values) {
@@ -83,16 +85,8 @@ static __forceinline__ chunk chunk_of(row r, const float *values) {
   return packed;
 }
 
-static __forceinline__ uint32_t read_bits(row r, const char *from, int column) {
-  return r.type == F32 ? ((const uint32_t *)from)[column] : ((const uint16_t *)from)[column];
-}
-
-static __forceinline__ float value_of(row r, uint32_t bits) {
-  return element_of(r, (chunk){{bits}}, 0);
-}
-
 static __forceinline__ float read_element(row r, const char *from, int column) {
-  return value_of(r, read_bits(r, from, column));
+  return widen_element(r.type, element_bits(r.type, from, column));
 }
 
 static __forceinline__ bool is_aligned_like_x(row r, const char *array) {
@@ -111,8 +105,12 @@ typedef struct affine {
   chunk weight, bias;
 } affine;
 
+static __forceinline__ chunk ones(row r) {
+  return chunk_of(r, (const float[MAX_PER_CHUNK]){1, 1, 1, 1, 1, 1, 1, 1});
+}
+
 static __forceinline__ affine load_affine(row r, int first, int i) {
-  affine loaded = {.weight = chunk_of(r, (const float[MAX_PER_CHUNK]){1, 1, 1, 1, 1, 1, 1, 1})};
+  affine loaded = {.weight = ones(r)};
   if (r.weight && has_chunk(r, first, i)) loaded.weight = *chunk_at(r, r.weight, first, i);
   if (r.bias && has_chunk(r, first, i)) loaded.bias = *chunk_at(r, r.bias, first, i);
   return loaded;
@@ -182,9 +180,35 @@ static __forceinline__ float bias_at(row r, int column) {
   return r.bias ? read_element(r, r.bias, column) : 0;
 }
 
+static __forceinline__ void write_bits(row r, const char *to, int column, uint32_t bits) {
+  if (r.type == F32) ((uint32_t *)to)[column] = bits;
+  else ((uint16_t *)to)[column] = (uint16_t)bits;
+}
+
 static __forceinline__ void write_result(row r, int column, float value) {
-  if (r.type == F32) ((float *)r.y)[column] = value;
-  else ((uint16_t *)r.y)[column] = (uint16_t)pack_pair(r.type, value, 0);
+  write_bits(r, r.y, column, r.type == F32 ? __float_as_uint(value) : pack_pair(r.type, value, 0));
+}
+
+static __forceinline__ uint32_t add_words(row r, uint32_t a, uint32_t b) {
+  if (r.type == F32) return __float_as_uint(__uint_as_float(a) + __uint_as_float(b));
+  if (r.type == F16)
+    return CCU_BITS_AS(uint32_t, __hadd2(CCU_BITS_AS(__half2, a), CCU_BITS_AS(__half2, b)));
+  return CCU_BITS_AS(uint32_t,
+                     __hadd2(CCU_BITS_AS(__nv_bfloat162, a), CCU_BITS_AS(__nv_bfloat162, b)));
+}
+
+static __forceinline__ chunk add_chunks(row r, chunk a, chunk b) {
+  FOR_UNROLLED (int i = 0; i < 4; i++) a.words[i] = add_words(r, a.words[i], b.words[i]);
+  return a;
+}
+
+/* The bits of x's element, once it has had its addend. */
+static __forceinline__ uint32_t take_element(row r, int column) {
+  uint32_t bits = element_bits(r.type, r.x, column);
+  if (!r.addend) return bits;
+  bits = add_words(r, bits, element_bits(r.type, r.addend, column));
+  write_bits(r, r.x, column, bits);
+  return bits;
 }
 
 static __forceinline__ int loose_count(row r) { return r.cols - r.chunks * per_chunk(r); }
@@ -193,14 +217,42 @@ static __forceinline__ int loose_column(row r, int i) {
   return i < r.head ? i : i + r.chunks * per_chunk(r);
 }
 
-/* Each kernel's parameters, and the matrix that they describe. `float_epsilon` is for the sums in
- * float: it is `epsilon`, or NaN to send every row to the sums in double. */
-#define ROW_PARAMETERS                                                                   \
-  void *y, const void *x, const void *weight, const void *bias, unsigned rows, int cols, \
-      unsigned y_stride, unsigned x_stride, float epsilon, float float_epsilon,          \
-      unsigned copy_bytes
-#define MATRIX(op, type)                                                                          \
-  ((row){op, type, y, x, op == SOFTMAX ? NULL : weight, op == LAYER_NORM ? bias : NULL, y_stride, \
-         x_stride, .cols = cols})
+static __forceinline__ float result_at(row r, transform by, int column) {
+  return apply(r.op, r.type, by, read_element(r, r.x, column), weight_at(r, column),
+               bias_at(r, column));
+}
+
+static __forceinline__ summary include_loose(row r, summary so_far) {
+  FOR_ROLLED (int i = r.member; i < loose_count(r); i += r.members) {
+    so_far = include_element(r, so_far, widen_element(r.type, take_element(r, loose_column(r, i))));
+  }
+  return so_far;
+}
+
+static __forceinline__ void finish_loose(row r, transform by) {
+  FOR_ROLLED (int i = r.member; i < loose_count(r); i += r.members) {
+    write_result(r, loose_column(r, i), result_at(r, by, loose_column(r, i)));
+  }
+}
+
+/* Has the L2 cache fetch the chunks that a later block will read. */
+static __forceinline__ void prefetch_chunks([[maybe_unused]] row r) {
+#if CCU_HAS_TMA
+  const unsigned bytes = (unsigned)r.chunks * sizeof(chunk);
+  if (bytes) ccu_bulk_prefetch(chunk_at(r, r.x, 0, 0), bytes);
+  if (bytes && r.addend && is_aligned_like_x(r, r.addend))
+    ccu_bulk_prefetch(chunk_at(r, r.addend, 0, 0), bytes);
+#endif
+}
+
+/* Each kernel's first parameters, and the matrix that they describe. With an `addend`, `sum` is x
+ * again, which tells the launch that x is written. */
+#define ROW_PARAMETERS                                                                        \
+  void *y, [[maybe_unused]] void *sum, const void *x, const void *addend, const void *weight, \
+      const void *bias, ccu_row_shape shape
+#define MATRIX(op, type, may_add)                                                        \
+  ((row){op, type, y, x, op == SOFTMAX ? NULL : weight, op == LAYER_NORM ? bias : NULL,  \
+         (may_add) ? addend : NULL, shape.y_stride, shape.x_stride, shape.addend_stride, \
+         .cols = shape.cols})
 
 #endif

@@ -5,6 +5,7 @@
  * y is aligned like x. For the norms, a cluster's rows are all aligned alike, and so are the
  * weights. */
 #include "ops/rows/exact.h"
+#include "ops/rows/merge.h"
 
 #if CCU_HAS_CLUSTERS
 #include <ccuda/kernel/cluster.h>
@@ -18,18 +19,14 @@ enum {
 };
 
 /* Each warp writes its summary into every block's inbox. A barrier would wait for all the loads and
- * stores in flight, so the readers poll. A message is one word, which needs no fence. A spread is
- * never negative, and its sign bit tells a message from the one before it in that place. */
-typedef volatile uint64_t message;
-
+ * stores in flight, so the readers poll. */
 static __forceinline__ message *inbox_for(unsigned turn) {
   __shared__ uint64_t inboxes[INBOXES][MAX_WARPS];
   return inboxes[turn % INBOXES];
 }
 
-static __forceinline__ uint64_t stamp_for(unsigned turn) {
-  return (uint64_t)(~turn / INBOXES) << 63;
-}
+/* It tells a message from the one before it in that place. */
+static __forceinline__ bool stamp_for(unsigned turn) { return ~turn / INBOXES % 2; }
 
 /* The caller waits at the cluster's barrier before it sends. */
 static __forceinline__ void clear_inboxes(void) {
@@ -44,8 +41,7 @@ static __forceinline__ void send(row r, unsigned turn, summary mine) {
   if (ccu_lane() >= __clusterSizeInBlocks()) return;
   message *to =
       __cluster_map_shared_rank((void *)(inbox_for(turn) + r.member / warpSize), ccu_lane());
-  *to = stamp_for(turn) | (uint64_t)(__float_as_uint(mine.spread) & INT_MAX) << 32 |
-        __float_as_uint(mine.center);
+  post(to, stamp_for(turn), mine);
 }
 
 /* Only a layer norm needs this, and its loose elements are all in the last warp. */
@@ -55,17 +51,13 @@ static __forceinline__ int elements_of_warp(row r, int warp) {
          (warp == r.members / warpSize - 1 ? loose_count(r) : 0);
 }
 
-/* The lanes poll in step. Ones that left the loop apart would stay apart, and slow each shuffle. */
 static __forceinline__ summary receive(row r, unsigned turn) {
   const int warps = r.members / warpSize;
   summary all = empty_summary(r.op);
   FOR_ROLLED (int first = 0; first < warps; first += warpSize) {
     const int warp = first + (int)ccu_lane();
-    uint64_t word;
-    do word = inbox_for(turn)[min(warp, warps - 1)];
-    while (__any_sync(CCU_FULL_MASK, (word ^ stamp_for(turn)) >> 63));
-    const summary theirs = {(float)elements_of_warp(r, warp), __uint_as_float((uint32_t)word),
-                            fabsf(__uint_as_float((uint32_t)(word >> 32)))};
+    const summary theirs =
+        await(inbox_for(turn) + min(warp, warps - 1), stamp_for(turn), elements_of_warp(r, warp));
     if (warp < warps) all = first ? merge(r.op, all, theirs) : theirs;
   }
   return merge_lanes(r.op, all, warpSize);
@@ -85,7 +77,7 @@ static __forceinline__ int my_loose_column(row r) { return loose_column(r, loose
 
 /* It is too small for an asynchronous copy. It stays as bits, so that nothing waits for it yet. */
 static __forceinline__ uint32_t fetch_loose(row r) {
-  return has_loose(r) ? read_bits(r, r.x, my_loose_column(r)) : 0;
+  return has_loose(r) ? element_bits(r.type, r.x, my_loose_column(r)) : 0;
 }
 
 static __forceinline__ void fetch(row r, unsigned turn) {
@@ -106,7 +98,7 @@ static __forceinline__ void clear_missing_chunks(row r, unsigned turn) {
 static __forceinline__ summary summarize(row r, unsigned turn, uint32_t loose) {
   ccu_cp_async_wait(STAGES - 2);
   const summary mine = summarize_chunks(r, first_chunk(r), staged(turn, 0), warpSize);
-  return has_loose(r) ? include_element(r, mine, value_of(r, loose)) : mine;
+  return has_loose(r) ? include_element(r, mine, widen_element(r.type, loose)) : mine;
 }
 
 /* The weights and biases of the thread's columns. */
@@ -135,8 +127,9 @@ static __forceinline__ void finish(row r, unsigned turn, uint32_t loose, transfo
       *chunk_at(r, r.y, first_chunk(r), i) = apply_to_chunk(r, by, x, kept->chunks[i]);
   }
   if (!has_loose(r)) return;
-  write_result(r, my_loose_column(r),
-               apply(r.op, r.type, by, value_of(r, loose), kept->loose_weight, kept->loose_bias));
+  write_result(
+      r, my_loose_column(r),
+      apply(r.op, r.type, by, widen_element(r.type, loose), kept->loose_weight, kept->loose_bias));
 }
 
 /* The cluster's rows are `turns` many, `step` apart. */
@@ -193,6 +186,7 @@ static GPU_INLINE void transform_rows(row matrix, unsigned rows, float epsilon, 
     clear_missing_chunks(row_of(matrix, mine, turn), turn);
   }
   cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
   uint32_t loose = 0, next_loose = fetch_loose(row_of(matrix, mine, 0));
   columns kept;
   load_columns(&kept, choose_weights(row_of(matrix, mine, 0), copy_bytes));
@@ -224,9 +218,10 @@ static __forceinline__ void transform_rows(row, unsigned, float, float, unsigned
 }
 #endif
 
-#define KERNEL(name, op, type)                                                                 \
-  __global__ __launch_bounds__(CCU_LONG_ROW_MAX_THREADS, 1) void ccu_ops_long_##name(          \
-      ROW_PARAMETERS, unsigned wave_clusters) {                                                \
-    transform_rows(MATRIX(op, type), rows, epsilon, float_epsilon, copy_bytes, wave_clusters); \
+#define KERNEL(name, op, type)                                                              \
+  __global__ __launch_bounds__(CCU_LONG_ROW_MAX_THREADS, 1) void ccu_ops_long_##name(       \
+      ROW_PARAMETERS, unsigned copy_bytes, unsigned wave_clusters) {                        \
+    transform_rows(MATRIX(op, type, false), shape.rows, shape.epsilon, shape.float_epsilon, \
+                   copy_bytes, wave_clusters);                                              \
   }
 CCU_EACH_ROW_KERNEL(KERNEL)

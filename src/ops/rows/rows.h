@@ -10,6 +10,7 @@ typedef struct ccu_rows_args {
   float epsilon;
   ccu_tensor y, x;         /* rows x cols, and not empty */
   ccu_tensor weight, bias; /* of one axis, which is empty for none */
+  ccu_tensor residual;     /* of no type for none */
   ccu_destination device;
 } ccu_rows_args;
 

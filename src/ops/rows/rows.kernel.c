@@ -1,9 +1,9 @@
-/* Softmax, layer norm and RMS norm of any row. A team reads its row into registers, merges its
- * summaries, and writes the results, so memory is read and written once. A row too long for that is
- * taken in parts, of which all but the first are read again. */
+/* Softmax, layer norm and RMS norm of rows that a block can hold. A team reads its row into
+ * registers, merges its summaries, and writes the results, so memory is read and written once. */
 #include "ops/rows/exact.h"
+#include "ops/rows/merge.h"
 
-#include <ccuda/kernel/tma.h>
+#include <ccuda/kernel/cp_async.h>
 
 /* A layer norm leaves the L1 cache to its weights. */
 static __forceinline__ chunk load_chunk(row r, int first, int i) {
@@ -32,24 +32,6 @@ static __forceinline__ void finish_part(row r, transform by, const chunk *held, 
   }
 }
 
-static __forceinline__ float result_at(row r, transform by, int column) {
-  return apply(r.op, r.type, by, read_element(r, r.x, column), weight_at(r, column),
-               bias_at(r, column));
-}
-
-static __forceinline__ summary include_loose(row r, summary so_far) {
-  FOR_ROLLED (int i = r.member; i < loose_count(r); i += r.members) {
-    so_far = include_element(r, so_far, read_element(r, r.x, loose_column(r, i)));
-  }
-  return so_far;
-}
-
-static __forceinline__ void finish_loose(row r, transform by) {
-  FOR_ROLLED (int i = r.member; i < loose_count(r); i += r.members) {
-    write_result(r, loose_column(r, i), result_at(r, by, loose_column(r, i)));
-  }
-}
-
 /* For when the other arrays' chunks do not line up with x's. It reads x again. */
 static __forceinline__ void finish_by_element(row r, transform by) {
   enum { BATCH = 4 };
@@ -63,20 +45,6 @@ static __forceinline__ void finish_by_element(row r, transform by) {
       if (first + i * r.members < r.cols) write_result(r, first + i * r.members, results[i]);
     }
   }
-}
-
-/* It also orders the team's reads of x before its writes to y, which may be x. */
-static __forceinline__ summary merge_team(operation op, summary mine) {
-  __shared__ summary of_groups[CCU_ROW_MAX_THREADS / warpSize];
-  const unsigned lanes = ccu_row_group_lanes(blockDim.x), shift = (unsigned)__ffs((int)lanes) - 1;
-  mine = merge_lanes(op, mine, lanes);
-  if (blockDim.x == lanes) return __syncwarp(), mine;
-  const unsigned groups = blockDim.x >> shift;
-  summary *of_team = of_groups + threadIdx.y * groups;
-  if (!(threadIdx.x & (lanes - 1))) of_team[threadIdx.x >> shift] = mine;
-  __syncthreads();
-  const unsigned width = 1u << (32 - __clz((int)groups - 1)), group = threadIdx.x & (width - 1);
-  return merge_lanes(op, group < groups ? of_team[group] : empty_summary(op), width);
 }
 
 /* Teams that share a block cannot wait at its barrier alone, so their first lanes do the work. */
@@ -101,18 +69,36 @@ static __forceinline__ row find_again(row matrix) {
   return row_at(matrix, blockIdx.x * blockDim.y + kept_here(threadIdx.y));
 }
 
+/* The sums are read again from the cache: there are no registers to keep them in. */
+static __forceinline__ void add_to_row(row r) {
+  enum { BATCH = 4 };
+  if (!is_aligned_like_x(r, r.addend)) r.chunks = 0;
+  FOR_ROLLED (int first = r.member; first < r.chunks; first += BATCH * r.members) {
+    chunk xs[BATCH], addends[BATCH];
+    FOR_UNROLLED (int i = 0; i < BATCH; i++) {
+      const int index = first + i * r.members < r.chunks ? first + i * r.members : first;
+      xs[i] = *chunk_at(r, r.x, index, 0);
+      addends[i] = *chunk_at(r, r.addend, index, 0);
+    }
+    FOR_UNROLLED (int i = 0; i < BATCH; i++) {
+      if (first + i * r.members < r.chunks)
+        *chunk_at(r, r.x, first + i * r.members, 0) = add_chunks(r, xs[i], addends[i]);
+    }
+  }
+  FOR_ROLLED (int i = r.member; i < loose_count(r); i += r.members)
+    take_element(r, loose_column(r, i));
+  __syncthreads();
+}
+
 static GPU_INLINE void transform_row(row matrix, unsigned rows, float epsilon, float float_epsilon,
                                      unsigned copy_bytes) {
+  if (matrix.addend) add_to_row(find_row(matrix, rows));
+  matrix.addend = NULL;
   row r = find_row(matrix, rows);
-  const int first = first_chunk(r), part = CCU_ROW_CHUNKS * r.members;
+  const int first = first_chunk(r);
   chunk held[CCU_ROW_CHUNKS];
-  summary mine = empty_summary(r.op);
-  FOR_ROLLED (int further = first + part; further < r.chunks; further += part) {
-    load_part(r, held, further);
-    mine = merge(r.op, mine, summarize_chunks(r, further, held, 1));
-  }
   load_part(r, held, first);
-  mine = include_loose(r, mine);
+  summary mine = include_loose(r, empty_summary(r.op));
   mine = merge(r.op, mine, summarize_chunks(r, first, held, 1));
 
   const transform by = transform_of(r.op, r.type, merge_team(r.op, mine), r.cols, float_epsilon);
@@ -128,33 +114,45 @@ static GPU_INLINE void transform_row(row matrix, unsigned rows, float epsilon, f
   }
   finish_part(choose_weights(r, copy_bytes), by, held, first);
   if (r.op == RMS_NORM) r.x = find_again(matrix).x;
-  FOR_ROLLED (int further = first + part; further < r.chunks; further += part) {
-    load_part(r, held, further);
-    finish_part(choose_weights(r, copy_bytes), by, held, further);
-  }
   finish_loose(r, by);
 }
 
-/* A block neither reads nor writes while it merges, so it has the cache fetch a later block's row.
+/* Brings the array into the L1 cache. A copy that nothing reads does that, and takes no register.
  */
-static __forceinline__ void prefetch_row(row matrix, unsigned rows, unsigned rows_ahead) {
-#if CCU_HAS_TMA
-  const unsigned index = row_index() + rows_ahead;
-  if (!rows_ahead || threadIdx.x || index >= rows) return;
-  const row r = row_at(matrix, index);
-  if (r.chunks) ccu_bulk_prefetch(chunk_at(r, r.x, 0, 0), (unsigned)r.chunks * sizeof(chunk));
-#else
-  (void)matrix, (void)rows, (void)rows_ahead;
+static __forceinline__ void warm([[maybe_unused]] row r, [[maybe_unused]] const char *array) {
+#if CCU_GPU
+  __shared__ uint32_t sink[warpSize];
+  const unsigned bytes = array ? (unsigned)r.cols * size_of(r.type) : 0;
+  FOR_ROLLED (unsigned at = (uintptr_t)array % 4 + threadIdx.x * CCU_ROW_SECTOR_BYTES;
+              at + 4 <= bytes; at += blockDim.x * CCU_ROW_SECTOR_BYTES)
+    ccu_cp_async_ca_4(sink + threadIdx.x % warpSize, array + at);
 #endif
 }
 
+/* A block neither reads nor writes while it merges, so it has the cache fetch a later block's row.
+ * Rows of the first wave are on their way already. But no cache holds their weights yet, which
+ * would come one after another. */
+static __forceinline__ void prefetch(row matrix, unsigned rows, unsigned copy_bytes,
+                                     unsigned rows_ahead, unsigned first_wave) {
+  const unsigned index = row_index() + rows_ahead;
+  if (rows_ahead && !threadIdx.x && index < rows && index >= first_wave)
+    prefetch_chunks(row_at(matrix, index));
+  if (matrix.op == SOFTMAX || row_index() >= min(first_wave, rows)) return;
+  const row r = choose_weights(row_at(matrix, row_index()), copy_bytes);
+  warm(r, r.weight);
+  warm(r, r.bias);
+}
+
 #define MAX_THREADS(op) (op == LAYER_NORM ? CCU_LAYER_NORM_MAX_THREADS : CCU_ROW_MAX_THREADS)
-#define KERNEL(name, op, type)                                                                \
-  __global__ __launch_bounds__(MAX_THREADS(op), 1) void ccu_ops_##name(ROW_PARAMETERS,        \
-                                                                       unsigned rows_ahead) { \
-    cudaGridDependencySynchronize();                                                          \
-    prefetch_row(MATRIX(op, type), rows, rows_ahead);                                         \
-    transform_row(MATRIX(op, type), rows, epsilon, float_epsilon, copy_bytes);                \
+#define KERNEL(name, op, type)                                                         \
+  __global__ __launch_bounds__(MAX_THREADS(op), 1) void ccu_ops_##name(                \
+      ROW_PARAMETERS, unsigned copy_bytes, unsigned rows_ahead, unsigned first_wave) { \
+    const row matrix = MATRIX(op, type, op != SOFTMAX);                                \
+    cudaGridDependencySynchronize();                                                   \
+    cudaTriggerProgrammaticLaunchCompletion();                                         \
+    prefetch(matrix, shape.rows, copy_bytes, rows_ahead, first_wave);                  \
+    transform_row(matrix, shape.rows, shape.epsilon, shape.float_epsilon, copy_bytes); \
+    if (op != SOFTMAX) ccu_cp_async_wait_all();                                        \
   }
 CCU_EACH_ROW_KERNEL(KERNEL)
 

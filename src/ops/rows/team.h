@@ -25,7 +25,41 @@ enum {
   CCU_LONG_ROW_MAX_THREADS = 512,
   CCU_LONG_ROW_MAX_BLOCKS = 8,
   CCU_LONG_ROW_STAGES = 3,
+
+  /* A block takes a tile of short rows. A team is a part of a warp, and holds words. */
+  CCU_SHORT_ROW_THREADS = 128,
+  CCU_SHORT_ROW_WORDS = 16,
+
+  /* A team for the longest rows is many blocks, each with a ring of slots. */
+  CCU_SPLIT_ROW_MAX_THREADS = 256,
+  CCU_SPLIT_ROW_RESIDENT = 2, /* blocks on a multiprocessor */
+  CCU_SPLIT_ROW_CHUNKS = 4,   /* that a thread has in a slot */
+  CCU_SPLIT_ROW_AHEAD = 2,    /* slots that are being loaded */
 };
+
+/* Each row's elements lie side by side. */
+typedef struct ccu_row_shape {
+  unsigned rows;
+  int cols;
+  unsigned y_stride, x_stride, addend_stride;
+  float epsilon;
+  float float_epsilon; /* for the sums in float: `epsilon`, or NaN to send every row to double */
+} ccu_row_shape;
+
+/* short_rows.kernel.c says what the last two are for. */
+typedef struct ccu_tile_plan {
+  unsigned rows, tiles_ahead; /* a tile's rows; how far ahead a block prefetches, or 0 */
+  unsigned lane_bits;         /* a team has 2^this lanes */
+  int words;                  /* the most that a lane holds */
+  unsigned spacing_bits, twists;
+} ccu_tile_plan;
+
+typedef struct ccu_split_plan {
+  unsigned teams, parts; /* a part is a block's share of a row */
+  int part_chunks;
+  int pieces, reread; /* the slots that a part would fill, and those of them that are read twice */
+  int slots;
+} ccu_split_plan;
 
 /* A team merges by shuffles within groups of lanes, and then across them. It has no more groups
  * than a group has lanes. */
