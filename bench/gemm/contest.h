@@ -7,8 +7,12 @@
 
 #include <ccuda/ops/gemm.h>
 
-/* With an epilogue the peer is cuBLASLt, and otherwise cuBLAS. */
-typedef enum epilogue { NO_EPILOGUE, BIAS, BIAS_AND_GELU } epilogue;
+/* With a bias or fp8 the peer is cuBLASLt, and otherwise cuBLAS. It adds the residual by its beta,
+ * and has no gate: there it only makes the n sums, of which ccuda makes n / 2 results. */
+typedef enum epilogue { NO_EPILOGUE, BIAS, BIAS_AND_GELU, RESIDUAL, GATE, TO_F32 } epilogue;
+
+/* Of e4m3 operands, whose c holds bf16. */
+typedef enum scaling { NO_FP8, BY_TENSOR, BY_ROW, BY_BLOCK } scaling;
 
 /* c is row-major, and so are a and b unless they are transposed. */
 typedef struct contest {
@@ -16,11 +20,22 @@ typedef struct contest {
   size_t m, n, k;
   bool a_transposed, b_transposed, is_f16;
   epilogue epilogue;
+  scaling scaling;
+  size_t batch; /* 0 for none */
   ccu_ops_route route;
 } contest;
 
+static inline bool has_bias(const contest *contest) {
+  return contest->epilogue == BIAS || contest->epilogue == BIAS_AND_GELU;
+}
+
+static inline size_t count_matrices(const contest *contest) {
+  return contest->batch ? contest->batch : 1;
+}
+
 typedef struct operands {
-  ccu_slice_u16 c, a, b, bias;
+  ccu_slice_u8 c, a, b, bias;
+  ccu_slice_f32 scales; /* all alike, and enough for either operand */
 } operands;
 
 typedef void multiplier(const contest *contest, const operands *operands);
@@ -38,7 +53,7 @@ bool enter_contest(const contest *contest);
 comparison run_contest(const contest *contest, pace pace);
 
 /* In peer.c. */
-void peer_prepare(const contest *contest);
+void peer_prepare(const contest *contest, const operands *example);
 multiplier peer_multiply;
 
 #endif

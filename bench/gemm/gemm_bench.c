@@ -1,4 +1,4 @@
-/* ccuda's own kernels against cuBLAS, and with a bias and GELU against cuBLASLt. */
+/* ccuda's own kernels against cuBLAS, and with a bias or fp8 against cuBLASLt. */
 #include "contest.h"
 
 #include <math.h>
@@ -32,6 +32,22 @@ static const contest fused[] = {
     {"cube", 8192, 8192, 8192, .b_transposed = true, .epilogue = BIAS_AND_GELU},
     {"GPT-3 6.7B MLP in", 8192, 16384, 4096, .b_transposed = true, .epilogue = BIAS_AND_GELU},
     {"GPT-2 MLP in", 8192, 3072, 768, .b_transposed = true, .epilogue = BIAS_AND_GELU},
+};
+
+static const contest llama[] = {
+    {"8B attention out", 4096, 4096, 4096, .b_transposed = true, .epilogue = RESIDUAL},
+    {"8B MLP in", 4096, 28672, 4096, .b_transposed = true, .epilogue = GATE},
+    {"8B MLP out", 4096, 4096, 14336, .b_transposed = true, .epilogue = RESIDUAL},
+    {"8B MLP in", 64, 28672, 4096, .b_transposed = true, .epilogue = GATE},
+    {"8B MLP out", 64, 4096, 14336, .b_transposed = true, .epilogue = RESIDUAL},
+};
+
+/* The two types are those of c. */
+static const contest fp8[] = {
+    {"by tensor", 4096, 4096, 4096, .b_transposed = true, .scaling = BY_TENSOR},
+    {"by tensor", 8192, 8192, 8192, .b_transposed = true, .scaling = BY_TENSOR},
+    {"by row", 8192, 8192, 8192, .b_transposed = true, .scaling = BY_ROW},
+    {"by block", 8192, 8192, 8192, .b_transposed = true, .scaling = BY_BLOCK},
 };
 
 static const contest others[] = {
@@ -75,6 +91,8 @@ int main(void) {
   run_table("The first two in turns of 50 ms", cubes, 2, sustained);
   run_table("Other large shapes", shapes, COUNT(shapes), brisk);
   run_table("With bias and GELU, against cuBLASLt", fused, COUNT(fused), brisk);
+  run_table("With a residual or a gate, against cuBLAS", llama, COUNT(llama), brisk);
+  run_table("fp8, against cuBLASLt", fp8, COUNT(fp8), brisk);
   run_table("Awkward shapes, against cuBLAS", others, COUNT(others), brisk);
   return 0;
 }

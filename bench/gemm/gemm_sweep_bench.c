@@ -1,4 +1,4 @@
-/* ccu_gemm against cuBLAS on random shapes. The rule in src/libs/blas/choice.c comes from this.
+/* ccu_gemm against cuBLAS on random shapes. The estimate in src/libs/blas/choice.c comes from this.
  *
  *   gemm_sweep_bench [SEED [COUNT [ROUTE]]]
  *
@@ -12,7 +12,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { DEFAULT_COUNT = 300, PACES = 2 };
+enum { DEFAULT_COUNT = 420, PACES = 2 };
 
 static const pace paces[PACES] = {{1, 5}, {1, 5, .hides_host = true}};
 
@@ -23,7 +23,8 @@ typedef struct range {
 static const struct kind {
   const char *name;
   range m, n, k;
-  bool is_unaligned;
+  bool is_unaligned, is_batch;
+  scaling scaling;
 } kinds[] = {
     {"small", {1, 512}, {8, 512}, {8, 1024}},
     {"medium", {256, 4096}, {256, 4096}, {256, 4096}},
@@ -35,6 +36,10 @@ static const struct kind {
     {"flat", {1, 512}, {512, 131072}, {8, 512}},
     {"tall", {512, 131072}, {8, 512}, {8, 512}},
     {"unaligned", {16, 6144}, {16, 6144}, {16, 6144}, true},
+    {"batches", {16, 1024}, {16, 1024}, {16, 1024}, .is_batch = true},
+    {"fp8-tensor", {16, 8192}, {1024, 16384}, {1024, 8192}, .scaling = BY_TENSOR},
+    {"fp8-row", {16, 8192}, {1024, 16384}, {1024, 8192}, .scaling = BY_ROW},
+    {"fp8-block", {16, 8192}, {1024, 16384}, {1024, 8192}, .scaling = BY_BLOCK},
 };
 
 typedef struct tally {
@@ -50,15 +55,28 @@ static size_t draw_size(range range, size_t unit) {
 
 static size_t draw_below(size_t limit) { return (random_bits() >> 32) % limit; }
 
+/* In the layout and the sizes that cuBLASLt takes. */
+static contest draw_fp8_contest(const struct kind *kind) {
+  contest contest = {kind->name, .b_transposed = true, .scaling = kind->scaling};
+  contest.m = draw_size(kind->m, 16);
+  contest.n = draw_size(kind->n, 128);
+  contest.k = draw_size(kind->k, 512);
+  return contest;
+}
+
 /* Sizes are multiples of 8, 64 or 256, but there may be any number of rows in a row-major a. */
 static contest draw_contest(const struct kind *kind) {
   static const size_t units[] = {8, 64, 256};
+  static const epilogue epilogues[] = {BIAS, BIAS_AND_GELU, RESIDUAL, TO_F32};
+  if (kind->scaling) return draw_fp8_contest(kind);
   const size_t unit = kind->is_unaligned ? 1 : units[draw_below(COUNT(units))];
   contest contest = {kind->name};
   contest.a_transposed = !draw_below(4);
   contest.b_transposed = draw_below(2);
   contest.is_f16 = draw_below(2);
-  contest.epilogue = draw_below(2) ? NO_EPILOGUE : draw_below(2) ? BIAS : BIAS_AND_GELU;
+  contest.epilogue =
+      kind->is_batch || draw_below(2) ? NO_EPILOGUE : epilogues[draw_below(COUNT(epilogues))];
+  contest.batch = kind->is_batch ? 2 + draw_below(127) : 0;
   contest.m = draw_size(kind->m, contest.a_transposed || draw_below(2) ? unit : 1);
   contest.n = draw_size(kind->n, unit);
   contest.k = draw_size(kind->k, unit);
@@ -81,10 +99,13 @@ static void print_tally(const char *name, const tally *tally) {
 }
 
 static void report(const contest *c, double *speeds) {
-  static const char *const epilogues[] = {"-", "bias", "gelu"};
+  static const char *const epilogues[] = {"-", "bias", "gelu", "add", "gate", "f32"};
   const bool peer_is_right = enter_contest(c);
   printf("  %-12s %5zu %5zu %5zu %-2s %-2s %-4s %-4s", c->name, c->m, c->n, c->k,
-         c->a_transposed ? "a'" : "a", c->b_transposed ? "b'" : "b", c->is_f16 ? "f16" : "bf16",
+         c->a_transposed ? "a'" : "a", c->b_transposed ? "b'" : "b",
+         c->scaling  ? "e4m3"
+         : c->is_f16 ? "f16"
+                     : "bf16",
          epilogues[c->epilogue]);
   for (size_t i = 0; i < PACES; i++) {
     const comparison result = run_contest(c, paces[i]);

@@ -81,7 +81,12 @@ class Desc(ctypes.Structure):
 
 
 class Choice(ctypes.Structure):
-    _fields_ = (("route", ctypes.c_int), ("tile_n", ctypes.c_uint))
+    _fields_ = (
+        ("route", ctypes.c_int),
+        ("tile_n", ctypes.c_uint),
+        ("tile_m", ctypes.c_uint),
+        ("splits", ctypes.c_uint),
+    )
 
 
 class Case(NamedTuple):

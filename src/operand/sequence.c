@@ -1,6 +1,7 @@
 #include "operand/sequence.h"
 
-#include <ccuda/memory.h>
+#include "core/graph/scratch.h"
+#include "core/memory/buffer.h"
 
 ccu_status ccu_sequence_begin(ccu_sequence *sequence, ccu_stream stream,
                               const ccu_operands *operands, bool answers) {
@@ -16,9 +17,13 @@ ccu_status ccu_temporary_vector(ccu_sequence *sequence, ccu_dtype dtype, size_t 
                                 ccu_vector *vector) {
   if (sequence->count == CCU_COUNT(sequence->temporaries))
     return ccu_fail(CCU_ERROR_STATE, "it needs more than %zu temporary buffers", sequence->count);
-  ccu_view data;
-  CCU_TRY(ccu_view_alloc(sequence->stream, &data, ccu_dtype_size(dtype), len, false));
-  *vector = sequence->temporaries[sequence->count++] = ccu_view_vector(data, dtype);
+  size_t bytes;
+  ccu_slice_u8 memory;
+  CCU_TRY(ccu_count_bytes(ccu_dtype_size(dtype), len, &bytes));
+  CCU_TRY(ccu_scratch_take(sequence->stream, bytes, &memory));
+  sequence->temporaries[sequence->count++] = memory;
+  memory.view.len = len;
+  *vector = ccu_view_vector(memory.view, dtype);
   return CCU_OK;
 }
 
@@ -31,10 +36,8 @@ ccu_status ccu_temporary_matrix(ccu_sequence *sequence, ccu_dtype dtype, size_t 
 }
 
 ccu_status ccu_sequence_end(ccu_sequence *sequence, ccu_status status) {
-  while (sequence->count) {
-    ccu_vector *last = &sequence->temporaries[--sequence->count];
-    CCU_QUIETLY(ccu_view_free(&last->data, ccu_dtype_size(last->dtype)));
-  }
+  while (sequence->count)
+    ccu_scratch_give_back(sequence->stream, sequence->temporaries[--sequence->count]);
   return ccu_blame_call(sequence->call, status);
 }
 

@@ -8,7 +8,7 @@ typedef struct ccu_sequence {
   const char *call;
   ccu_stream stream;
   size_t count;
-  ccu_vector temporaries[16];
+  ccu_slice_u8 temporaries[16];
 } ccu_sequence;
 
 /* Checks the stream and every operand's buffer, so that no step runs unless all can. A sequence

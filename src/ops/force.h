@@ -14,7 +14,9 @@ typedef enum ccu_ops_route {
 
 typedef struct ccu_ops_choice {
   ccu_ops_route route;
-  unsigned tile_n; /* of the sm_90 product: 64, 128, 192 or 256 columns; 0 to have it chosen */
+  /* Of the sm_90 product, where 0 has it chosen. `tile_n` alone asks for the persistent kernel, and
+   * `tile_m` for the split one. A product that they do not suit ignores them. */
+  unsigned tile_n, tile_m, splits;
 } ccu_ops_choice;
 
 /* Holds for this thread's later calls. A zero choice ends it. */

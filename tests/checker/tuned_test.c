@@ -105,22 +105,42 @@ TEST(products) {
     size_t m, n, k;
     ccu_ops_choice kernel;
     ccu_order order;
+    bool adds_to_c;
   } cases[] = {{70, 75, 300, {CCU_ROUTE_PORTABLE}, CCU_COLUMN_MAJOR},
                {200, 264, 584, {CCU_ROUTE_TUNED, 64}},
                {30, 128, 4096, {CCU_ROUTE_TUNED, 128}},
-               {100, 195, 70, {CCU_ROUTE_TUNED, 192}},
-               {900, 256, 72, {CCU_ROUTE_TUNED, 256}}};
+               {100, 200, 70, {CCU_ROUTE_TUNED, 192}},
+               {900, 256, 72, {CCU_ROUTE_TUNED, 256}, .adds_to_c = true},
+               {20, 264, 72, {CCU_ROUTE_TUNED, 160}, .adds_to_c = true},
+               {70, 75, 1000, {CCU_ROUTE_TUNED, 128, 128, 3}, .adds_to_c = true},
+               {20, 64, 512, {CCU_ROUTE_TUNED, 64, 64, 1}}};
   for (size_t i = 0; i < COUNT(cases); i++) {
     const size_t m = cases[i].m, n = cases[i].n, k = cases[i].k;
     const ccu_slice_bf16 c = NEW(bf16, m * n, 0), a = NEW(bf16, m * k, 0), b = NEW(bf16, k * n, 0),
                          bias = NEW(bf16, n, 0);
     ccu_ops_force(cases[i].kernel);
-    assert_ok(ccu_gemm(stream, ccu_matrix_of(c, m, n, 0, cases[i].order),
-                       ccu_matrix_of(a, m, k, 0, cases[i].order), ccu_row_major(b, k, n),
-                       ccu_vector_of(bias), NULL));
+    const ccu_matrix result = ccu_matrix_of(c, m, n, 0, cases[i].order);
+    assert_ok(ccu_gemm(stream, result, ccu_matrix_of(a, m, k, 0, cases[i].order),
+                       ccu_row_major(b, k, n), ccu_vector_of(bias),
+                       &(ccu_gemm_desc){.residual = cases[i].adds_to_c ? result : CCU_NO_MATRIX}));
     assert_ok(ccu_stream_sync(stream));
   }
-  ccu_ops_force((ccu_ops_choice){CCU_ROUTE_TUNED});
+}
+
+/* By each of the two kernels, with scales for blocks. */
+TEST(products_of_fp8) {
+  const size_t m = 20, n = 256, k = 640, blocks = k / 128;
+  for (unsigned tile_m = 0; tile_m <= 64; tile_m += 64) {
+    const ccu_view bytes = NEW(u8, n * k, 0).view;
+    const ccu_gemm_desc desc = {.a_scales = ccu_row_major(NEW(f32, m * blocks, 0), m, blocks),
+                                .b_scales = ccu_row_major(NEW(f32, blocks * 2, 0), blocks, 2)};
+    ccu_ops_force((ccu_ops_choice){CCU_ROUTE_TUNED, tile_m ? 128 : 256, tile_m});
+    assert_ok(ccu_gemm(stream, ccu_row_major(NEW(bf16, m * n, 0), m, n),
+                       ccu_view_matrix(bytes, CCU_DTYPE_E4M3, m, k, 0, CCU_ROW_MAJOR),
+                       ccu_view_matrix(bytes, CCU_DTYPE_E4M3, k, n, 0, CCU_COLUMN_MAJOR),
+                       CCU_NO_VECTOR, &desc));
+    assert_ok(ccu_stream_sync(stream));
+  }
 }
 
 /* Each format with a norm and ragged edges, then many rounds, and several parts. */
@@ -213,6 +233,7 @@ int main(void) {
                                      device_test(conversions),
                                      device_test(argmax_and_sampling),
                                      device_test(products),
+                                     device_test(products_of_fp8),
                                      device_test(few_rows),
                                      device_test(attention),
                                      device_test(attention_over_packed_sequences),

@@ -22,6 +22,12 @@ typedef struct layout {
   bool is_shared; /* by all of a batch */
 } layout;
 
+/* The elements that share a scale, along m or n and along k. Zero for no scales. */
+typedef struct scaling {
+  size_t lines, terms;
+} scaling;
+enum { BLOCK = 128, ALL = 1 << 30 };
+
 typedef struct trial {
   size_t m, n, k;
   ccu_ops_choice kernel;
@@ -35,6 +41,8 @@ typedef struct trial {
   float scale;
   bool gated, wide_c, wide_bias, normed; /* wide is f32 */
   enum { NO_RESIDUAL, OWN_RESIDUAL, RESIDUAL_IN_C } residual_kind;
+  ccu_dtype a_type, b_type; /* for fp8; `is_f16` is then about c */
+  scaling a_scales, b_scales;
 } trial;
 
 typedef struct matrix {
@@ -46,10 +54,12 @@ typedef struct matrix {
 } matrix;
 
 typedef struct product {
-  matrix c, a, b, bias, residual, norm;
+  matrix c, a, b, bias, residual, norm, a_scales, b_scales;
 } product;
 
-static size_t size_of(ccu_dtype dtype) { return dtype == CCU_DTYPE_F32 ? 4 : 2; }
+static size_t size_of(ccu_dtype dtype) {
+  return dtype == CCU_DTYPE_F32 ? 4 : dtype == CCU_DTYPE_F16 || dtype == CCU_DTYPE_BF16 ? 2 : 1;
+}
 
 static ccu_dtype type_of(const trial *t, bool is_wide) {
   return is_wide ? CCU_DTYPE_F32 : t->is_f16 ? CCU_DTYPE_F16 : CCU_DTYPE_BF16;
@@ -93,8 +103,10 @@ static matrix make_matrix(const trial *t, ccu_dtype dtype, size_t rows, size_t c
   m.bytes = memset(malloc(m.whole.len), POISON, m.whole.len);
   m.values = calloc(count_values(&m) + 1, sizeof *m.values);
   for (size_t i = 0; is_input && i < count_values(&m); i++) {
-    ccu_set_float(dtype, m.bytes, (int64_t)place_of(&m, i),
-                  t->exact ? (double)random_below(15) - 7 : random_float());
+    const float value = t->exact ? (float)random_below(15) - 7 : random_float();
+    if (dtype == CCU_DTYPE_E4M3) m.bytes[place_of(&m, i)] = ccu_float_to_e4m3(value).__x;
+    else if (dtype == CCU_DTYPE_E5M2) m.bytes[place_of(&m, i)] = ccu_float_to_e5m2(value).__x;
+    else ccu_set_float(dtype, m.bytes, (int64_t)place_of(&m, i), value);
     m.values[i] = element_of(&m, i);
   }
   upload_matrix(&m);
@@ -117,23 +129,40 @@ static void normalize(const trial *t, product *p) {
   free_matrix(&normed);
 }
 
+/* Makes the operand's values the scaled ones. */
+static matrix make_scales(const trial *t, scaling by, matrix *operand, bool of_a) {
+  if (!by.lines) return (matrix){0};
+  const size_t rows = of_a ? by.lines : by.terms, columns = of_a ? by.terms : by.lines;
+  const ccu_matrix *v = &operand->view;
+  matrix scales =
+      make_matrix(t, CCU_DTYPE_F32, (v->rows + rows - 1) / rows, (v->cols + columns - 1) / columns,
+                  (layout){random_below(2), random_below(3), .is_shared = true}, true);
+  for (size_t i = 0; i < count_values(operand); i++)
+    operand->values[i] *=
+        scales.values[i / v->cols % v->rows / rows * scales.view.cols + i % v->cols / columns];
+  return scales;
+}
+
 static product make_product(const trial *t) {
   const ccu_dtype narrow = type_of(t, false), result = type_of(t, t->wide_c);
   layout bias = t->bias;
   bias.is_shared = true;
   product p = {make_matrix(t, result, t->m, t->n, t->c, t->residual_kind == RESIDUAL_IN_C)};
-  p.a = make_matrix(t, narrow, t->m, t->k, t->a, true);
-  p.b = make_matrix(t, narrow, t->k, t->n << t->gated, t->b, true);
+  p.a = make_matrix(t, t->a_type ? t->a_type : narrow, t->m, t->k, t->a, true);
+  p.b = make_matrix(t, t->b_type ? t->b_type : narrow, t->k, t->n << t->gated, t->b, true);
   p.bias = make_matrix(t, type_of(t, t->wide_bias), 1, t->n << t->gated, bias, t->has_bias);
   if (t->residual_kind == OWN_RESIDUAL)
     p.residual = make_matrix(t, result, t->m, t->n, t->residual, true);
   if (t->normed) normalize(t, &p);
+  p.a_scales = make_scales(t, t->a_scales, &p.a, true);
+  p.b_scales = make_scales(t, t->b_scales, &p.b, false);
   return p;
 }
 
 static void free_product(product *p) {
   free_matrix(&p->c), free_matrix(&p->a), free_matrix(&p->b), free_matrix(&p->bias);
-  free_matrix(&p->residual), free_matrix(&p->norm);
+  free_matrix(&p->residual), free_matrix(&p->norm), free_matrix(&p->a_scales),
+      free_matrix(&p->b_scales);
 }
 
 static ccu_vector bias_of(const trial *t, const product *p) {
@@ -144,7 +173,7 @@ typedef struct estimate {
   double value, tolerance;
 } estimate;
 
-/* A norm that is fused with the product rounds elsewhere than ccu_rms_norm. */
+/* A fused norm rounds elsewhere than ccu_rms_norm, and scaled fp8 may be rounded to bf16. */
 static estimate biased_sum(const trial *t, const product *p, size_t index, size_t row,
                            size_t column) {
   const size_t width = p->b.view.cols;
@@ -155,7 +184,8 @@ static estimate biased_sum(const trial *t, const product *p, size_t index, size_
     const double term = (t->scale != 0 ? t->scale : 1.0) * a[k] * b[k * width];
     sum += term, magnitude += fabs(term);
   }
-  return (estimate){sum, (t->normed ? 0x1p-7 : 0x1p-20) * magnitude + 0x1p-24};
+  return (estimate){sum, (t->normed || (t->a_type && !t->exact) ? 0x1p-7 : 0x1p-20) * magnitude +
+                             0x1p-24};
 }
 
 static estimate activated(ccu_matmul_activation activation, estimate x) {
@@ -170,7 +200,9 @@ static estimate activated(ccu_matmul_activation activation, estimate x) {
 }
 
 static bool is_right(const trial *t, const product *p, size_t value, float actual) {
-  const size_t index = value / t->n / t->m, row = value / t->n % t->m, column = value % t->n;
+  const ccu_matrix *c = &p->c.view;
+  const size_t line = value / c->cols, index = line / c->rows, row = line % c->rows,
+               column = value % c->cols;
   estimate x = activated(t->activation, biased_sum(t, p, index, row, column));
   if (t->gated) {
     const estimate by = biased_sum(t, p, index, row, t->n + column);
@@ -196,11 +228,12 @@ static void check_result(const trial *t, const product *p) {
     memset(c->bytes + place_of(c, i) * size, POISON, size);
     if (!is_right(t, p, i, actual))
       fail_msg("%zu x %zu x %zu, batch %zu, f16 %d, transposed %d%d%d, bias %d, activation %d, "
-               "gated %d, f32 %d, residual %d, call %d, route %d, tile_n %u: element %zu is %g",
+               "gated %d, f32 %d, residual %d, call %d, route %d, tile %u x %u in %u, fp8 %d: "
+               "element %zu is %g",
                t->m, t->n, t->k, t->batch, t->is_f16, t->c.transposed, t->a.transposed,
                t->b.transposed, t->has_bias, (int)t->activation, t->gated, t->wide_c,
-               (int)t->residual_kind, (int)t->call, (int)t->kernel.route, t->kernel.tile_n, i,
-               actual);
+               (int)t->residual_kind, (int)t->call, (int)t->kernel.route, t->kernel.tile_m,
+               t->kernel.tile_n, t->kernel.splits, (int)t->a_type, i, actual);
   }
   for (size_t i = 0; i < c->whole.len; i++)
     if (c->bytes[i] != POISON) fail_msg("byte %zu, which is not in c, was written", i);
@@ -223,7 +256,9 @@ static void multiply(const trial *t, const product *p, ccu_matmul plan) {
                               t->residual_kind == RESIDUAL_IN_C ? c : p->residual.view,
                               t->gated,
                               t->normed ? ccu_matrix_row(p->norm.view, 0) : CCU_NO_VECTOR,
-                              EPSILON};
+                              EPSILON,
+                              p->a_scales.view,
+                              p->b_scales.view};
   ccu_graph graph = {0};
   if (t->replayed) assert_ok(ccu_graph_begin(stream, &graph, NULL));
   if (t->call == BY_PLAN) assert_ok(ccu_matmul_run(stream, plan, c, 1, a, b, 0, bias_of(t, p)));
@@ -257,37 +292,112 @@ static void check(trial t) {
   ccu_ops_force((ccu_ops_choice){0});
 }
 
-static const ccu_ops_choice tuned = {CCU_ROUTE_TUNED}, kernels[] = {{CCU_ROUTE_PORTABLE},
-                                                                    {CCU_ROUTE_TUNED, 64},
-                                                                    {CCU_ROUTE_TUNED, 128},
-                                                                    {CCU_ROUTE_TUNED, 192},
-                                                                    {CCU_ROUTE_TUNED, 256}};
+enum { PERSISTENT_END = 5 };
+static const ccu_ops_choice tuned = {CCU_ROUTE_TUNED},
+                            kernels[] = {
+                                {CCU_ROUTE_PORTABLE},          {CCU_ROUTE_TUNED, 64},
+                                {CCU_ROUTE_TUNED, 128},        {CCU_ROUTE_TUNED, 160},
+                                {CCU_ROUTE_TUNED, 256},        {CCU_ROUTE_TUNED, 32, 64, 1},
+                                {CCU_ROUTE_TUNED, 64, 64, 5},  {CCU_ROUTE_TUNED, 96, 192, 2},
+                                {CCU_ROUTE_TUNED, 128, 256, 1}};
 
 /* k goes round each ring of stages, and the last tile is partly empty each way. */
 TEST(each_kernel_type_and_layout_is_exact_on_small_integers) {
-  for (size_t i = 0; i < 4 * COUNT(kernels); i++)
-    check((trial){i % 3 ? 200 : 100, 264, 328, kernels[i / 4], .is_f16 = i & 1, .exact = true,
-                  .b.transposed = i & 2});
+  for (size_t i = 0; i < 8 * COUNT(kernels); i++)
+    check((trial){i % 3 ? 136 : 56, on_gpu() || i % 8 == 2 ? 264 : 40, 328, kernels[i / 8],
+                  .is_f16 = i & 1, .exact = true, .b.transposed = i & 2, .a.transposed = i & 4});
 }
 
-TEST(each_kernel_adds_the_bias_and_applies_each_activation) {
-  for (size_t i = 0; i < 6 * COUNT(kernels); i++)
-    check((trial){136, 264, 24, kernels[i / 6], .activation = (ccu_matmul_activation)(i % 3),
-                  .is_f16 = random_below(2), .has_bias = i % 2, .bias.offset = random_below(2)});
+/* A kernel that lacks a width for some operands takes another. */
+TEST(tiles_of_each_width_meet_exactly) {
+  for (unsigned i = 0; i < 13 * (on_gpu() ? 12 : 3); i++) {
+    const ccu_dtype fp8 = i % 3 == 2 ? CCU_DTYPE_E4M3 : CCU_DTYPE_NONE;
+    check((trial){random_below(4) ? 20 : 136,
+                  296,
+                  16,
+                  {CCU_ROUTE_TUNED, 64 + i % 13 * 16},
+                  .is_f16 = random_below(2),
+                  .has_bias = true,
+                  .exact = true,
+                  .b.transposed = i % 3,
+                  .wide_c = !random_below(6),
+                  .residual_kind = random_below(3),
+                  .a_type = fp8,
+                  .b_type = fp8});
+  }
+}
+
+static void add_random_epilogue(trial *t) {
+  t->activation = (ccu_matmul_activation)random_below(4);
+  t->scale = random_below(2) ? 0 : -0.25f;
+  t->gated = !random_below(3), t->wide_c = !random_below(4);
+  t->wide_bias = t->wide_c && random_below(2);
+  t->residual_kind = random_below(3);
+}
+
+TEST(each_kernel_has_the_whole_epilogue) {
+  for (size_t i = 0; i < (on_gpu() ? 24 : 6) * COUNT(kernels); i++) {
+    trial t = {i % 5 ? 136 : 20,
+               264,
+               24,
+               kernels[i % COUNT(kernels)],
+               .is_f16 = random_below(2),
+               .has_bias = random_below(2),
+               .b.transposed = random_below(4),
+               .batch = i % 5 ? 0 : 2};
+    add_random_epilogue(&t);
+    check(t);
+  }
+}
+
+/* Small integers and their scaled sums are exact in every way that a GPU may take. */
+TEST(fp8_is_scaled_by_tensor_line_or_block) {
+  static const ccu_dtype types[][2] = {{CCU_DTYPE_E4M3, CCU_DTYPE_E4M3},
+                                       {CCU_DTYPE_E4M3, CCU_DTYPE_E5M2},
+                                       {CCU_DTYPE_E5M2, CCU_DTYPE_E4M3}};
+  static const scaling scalings[][2] = {{{0}, {0}},
+                                        {{ALL, ALL}, {ALL, ALL}},
+                                        {{1, ALL}, {1, ALL}},
+                                        {{1, BLOCK}, {BLOCK, BLOCK}},
+                                        {{BLOCK, BLOCK}, {1, BLOCK}}};
+  static const ccu_ops_choice ways[] = {
+      {CCU_ROUTE_FASTEST},          {CCU_ROUTE_PORTABLE},          {CCU_ROUTE_TUNED, 256},
+      {CCU_ROUTE_TUNED, 32, 64, 1}, {CCU_ROUTE_TUNED, 64, 128, 3}, {CCU_ROUTE_TUNED, 128, 64, 2}};
+  for (size_t i = 0; i < (on_gpu() ? 5 : 1) * COUNT(scalings) * COUNT(ways); i++) {
+    const ccu_dtype *pair = types[random_below(COUNT(types))];
+    trial t = {random_below(3) ? 20 : 136,
+               random_below(2) ? 136 : 256,
+               272,
+               ways[i % COUNT(ways)],
+               .is_f16 = random_below(2),
+               .has_bias = random_below(2),
+               .exact = random_below(4),
+               .b.transposed = true,
+               .a_type = pair[0],
+               .b_type = pair[1],
+               .a_scales = scalings[i % COUNT(scalings)][0],
+               .b_scales = scalings[i % COUNT(scalings)][1]};
+    if (random_below(2)) add_random_epilogue(&t);
+    check(t);
+  }
+  check((trial){5, 9, 131, tuned, .exact = true, .batch = 2, .a.transposed = true,
+                .a_type = CCU_DTYPE_E4M3, .b_type = CCU_DTYPE_E4M3, .a_scales = {1, BLOCK}});
+  check((trial){8, 256, 8192, ways[2], .exact = true, .wide_c = true, .b.transposed = true,
+                .a_type = CCU_DTYPE_E4M3, .b_type = CCU_DTYPE_E4M3, .b_scales = {BLOCK, BLOCK}});
 }
 
 /* More tiles than the device has room for, in more than one band. */
 TEST(blocks_go_on_to_further_tiles) {
   const bool large = on_gpu() && !under_sanitizer();
-  for (size_t i = 0; i < COUNT(kernels); i++)
+  for (size_t i = 0; i < PERSISTENT_END; i++)
     check((trial){large ? 4500 : 2400, large ? 1032 : 264, large ? 136 : 8, kernels[i],
-                  .has_bias = true, .exact = true, .b.transposed = true});
+                  .has_bias = true, .exact = true, .b.transposed = true, .residual_kind = i % 3});
 }
 
 /* With few tiles and a long k, or a last wave that is partly empty. */
 TEST(idle_blocks_take_parts_of_the_sums) {
   const size_t blocks = (size_t)device_info.multiprocessors;
-  for (size_t i = 1; i < COUNT(kernels); i++)
+  for (size_t i = 1; i < PERSISTENT_END; i++)
     check((trial){i & 2 ? 20 : 130, 72, 2000, kernels[i], .is_f16 = i & 1, .has_bias = true,
                   .exact = true, .b.transposed = true});
   check((trial){3, 64 * (2 * blocks - blocks / 3), 1600, kernels[1], .exact = true,
@@ -306,16 +416,6 @@ static size_t random_size(size_t most) {
   return random_below(3) ? size : (size + 7) / 8 * 8;
 }
 
-static void add_random_epilogue(trial *t) {
-  t->activation = (ccu_matmul_activation)random_below(4);
-  t->scale = random_below(2) ? 0 : -0.25f;
-  t->gated = !random_below(3), t->wide_c = !random_below(3);
-  t->wide_bias = t->wide_c && random_below(2);
-  t->residual_kind = random_below(3);
-  t->residual = random_layout(t->m, t->n);
-  t->normed = !t->batch && !random_below(4);
-}
-
 static trial random_trial(ccu_ops_route route, size_t most) {
   trial t = {.kernel = {route}};
   t.batch = random_below(4) ? 0 : 1 + random_below(3);
@@ -324,7 +424,11 @@ static trial random_trial(ccu_ops_route route, size_t most) {
   t.call = random_below(4) ? BY_GEMM : BY_BLAS;
   t.has_bias = t.call == BY_GEMM && random_below(2);
   if (t.call == BY_GEMM) t.activation = (ccu_matmul_activation)random_below(3);
-  if (t.call == BY_GEMM && random_below(2)) add_random_epilogue(&t);
+  if (t.call == BY_GEMM && random_below(2)) {
+    add_random_epilogue(&t);
+    t.residual = random_layout(t.m, t.n);
+    t.normed = !t.batch && !random_below(4);
+  }
   t.c = random_layout(t.m, t.n), t.a = random_layout(t.m, t.k), t.b = random_layout(t.k, t.n);
   t.bias = random_layout(1, t.n);
   if (random_below(2)) t.c.transposed = t.bias.transposed = false;
@@ -459,8 +563,32 @@ TEST(a_chain_of_products_runs_in_order) {
 }
 
 TEST(a_graph_can_replay_products_that_borrow_memory) {
-  check((trial){8, 64, 4096, tuned, .exact = true, .replayed = true});
+  check((trial){8, 64, 4096, kernels[1], .exact = true, .replayed = true});
   check((trial){9, 21, 33, tuned, .has_bias = true, .exact = true, .replayed = true});
+}
+
+/* Each product needs copies of its unaligned a and b. */
+static size_t bytes_held_by_graph_of(size_t products) {
+  const trial t = {40, 21, 33, tuned, .exact = true};
+  product p = make_product(&t);
+  ccu_graph graph;
+  const size_t before = bytes_in_use();
+  ccu_ops_force(t.kernel);
+  assert_ok(ccu_graph_begin(stream, &graph, NULL));
+  for (size_t i = 0; i < products; i++) multiply(&t, &p, (ccu_matmul){0});
+  ccu_ops_force((ccu_ops_choice){0});
+  const size_t held = bytes_in_use() - before;
+  replay(graph, &p);
+  assert_int_equal(bytes_in_use(), before);
+  check_result(&t, &p);
+  free_product(&p);
+  return held;
+}
+
+TEST(the_products_of_a_graph_share_what_they_borrow) {
+  const size_t one = bytes_held_by_graph_of(1);
+  assert_true(one > 0);
+  assert_int_equal(bytes_held_by_graph_of(5), one);
 }
 
 /* The sums are not exact, so another order of additions would show. */
@@ -499,7 +627,7 @@ static size_t count_kernels(const ccu_matmul_info *info) {
 
 TEST(a_plan_lists_the_kernels_that_fit_its_workspace) {
   need_library(CCU_LIBRARY_CUBLASLT, CCU_LIBRARY_OPENBLAS);
-  const size_t all = device_info.sm == 90 ? COUNT(kernels) : 1;
+  const size_t all = device_info.sm == 90 ? PERSISTENT_END + 1 : 1;
   const trial t = {64, 64, 65}; /* the rows of a need a copy */
   const struct {
     ccu_ops_route route;
@@ -547,7 +675,7 @@ TEST(what_a_stream_keeps_for_products_goes_with_it) {
   const ccu_stream own = stream;
   const size_t before = bytes_in_use();
   assert_ok(ccu_stream_create(device, &stream, NULL));
-  for (int i = 0; i < 2; i++) check((trial){8, 64, 4096, tuned, .exact = true});
+  for (int i = 0; i < 2; i++) check((trial){8, 64, 4096, kernels[1], .exact = true});
   assert_true(bytes_in_use() > before);
   assert_ok(ccu_stream_destroy(&stream));
   stream = own;
@@ -643,6 +771,13 @@ static void refuse_bad_arguments(void) {
   assert_bad_desc(c, a, b, "c and residual overlap", .residual = ccu_transposed(c));
   assert_bad_desc(c, a, b, "norm_weight has 7 elements", .norm_weight = ccu_strided(x[1], 7, 1));
   assert_bad_desc(c, a, b, "norm_epsilon is -1", .norm_epsilon = -1);
+  const ccu_matrix e4m3 = ccu_view_matrix(a.data, CCU_DTYPE_E4M3, 8, 8, 0, CCU_ROW_MAJOR),
+                   e5m2 = ccu_view_matrix(a.data, CCU_DTYPE_E5M2, 8, 8, 0, CCU_ROW_MAJOR),
+                   scales = ccu_view_matrix(b.data, CCU_DTYPE_F32, 1, 8, 0, CCU_ROW_MAJOR);
+  assert_bad_gemm(c, e5m2, e5m2, none, bad, "b holds e5m2, but must hold e4m3");
+  assert_bad_desc(c, a, b, "b_scales is for fp8", .b_scales = scales);
+  assert_bad_desc(c, e4m3, e4m3, "a_scales is 1 x 8", .a_scales = scales);
+  assert_bad_desc(c, e4m3, e4m3, "needs an a of 16 bits", .norm_weight = ccu_strided(x[1], 8, 1));
   assert_ok(ccu_free(&x[2]));
   assert_bad_gemm(c, a, b, none, CCU_ERROR_HANDLE, "b ");
 }
@@ -658,7 +793,9 @@ int main(void) {
   setenv("CCUDA_CPU_THREADS", "6", 1); /* its multiprocessors, on which the plans depend */
   const struct CMUnitTest tests[] = {
       device_test(each_kernel_type_and_layout_is_exact_on_small_integers),
-      device_test(each_kernel_adds_the_bias_and_applies_each_activation),
+      device_test(tiles_of_each_width_meet_exactly),
+      device_test(each_kernel_has_the_whole_epilogue),
+      device_test(fp8_is_scaled_by_tensor_line_or_block),
       device_test(blocks_go_on_to_further_tiles),
       device_test(idle_blocks_take_parts_of_the_sums),
       device_test(the_kernels_take_any_size_order_stride_alignment_and_batch),
@@ -669,6 +806,7 @@ int main(void) {
       device_test(millions_of_rows_or_columns_are_no_obstacle),
       device_test(a_chain_of_products_runs_in_order),
       device_test(a_graph_can_replay_products_that_borrow_memory),
+      device_test(the_products_of_a_graph_share_what_they_borrow),
       device_test(the_calls_give_the_same_bits_as_each_other_in_every_run),
       device_test(each_algorithm_of_a_plan_is_right),
       device_test(a_plan_lists_the_kernels_that_fit_its_workspace),

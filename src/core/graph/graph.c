@@ -55,6 +55,7 @@ ccu_status ccu_graph_end(ccu_graph handle) {
   ccu_status status = ccu_unlock_with(ccu_context_check(graph->object.device->context));
   if (!status) status = ccu_graph_merge_ranges(graph, &graph->ranges, &graph->range_count);
   if (!status) status = build(graph);
+  ccu_idle_scratch_free(&graph->idle_scratch);
   return settle(graph, status ? CCU_GRAPH_FAILED : CCU_GRAPH_READY, status);
 }
 
@@ -234,6 +235,7 @@ ccu_status ccu_graph_destroy(ccu_graph *handle) {
   ccu_object_await_unpinned(&graph->object);
   const ccu_status status =
       ccu_range_await(device, &(ccu_range){&graph->self, 0, 1, CCU_ACCESS_WRITE});
+  ccu_idle_scratch_free(&graph->idle_scratch);
   destroy(graph, ccu_node_destroy);
   ccu_object_unpin(&device->object);
   return ccu_forgive(status, CCU_ERROR_DEVICE_LOST);

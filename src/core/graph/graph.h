@@ -3,6 +3,7 @@
 #ifndef CCU_CORE_GRAPH_GRAPH_H
 #define CCU_CORE_GRAPH_GRAPH_H
 
+#include "core/graph/scratch.h"
 #include "core/memory/buffer.h"
 #include "core/order/event.h"
 #include "core/order/stream.h"
@@ -42,6 +43,7 @@ typedef struct ccu_graph_object {
   ccu_range *ranges;
   size_t range_count;
   ccu_buffer_object self;
+  ccu_idle_scratch idle_scratch; /* while it is captured */
 } ccu_graph_object;
 
 /* capture.c */

@@ -1,6 +1,8 @@
-/* The choice depends on the product's types and layouts, the kind of device and the libraries that
- * are installed. Nothing is timed, so a call gives the same bits in every run. */
+/* The choice depends on the product's types, sizes and layouts, the kind of device and the
+ * libraries that are installed. Nothing is timed, so a call gives the same bits in every run. */
 #include "libs/blas/choice.h"
+
+#include <math.h>
 
 /* The H100 SXM, the H200 and their like. */
 static bool was_measured(const ccu_destination *device) {
@@ -18,7 +20,8 @@ static bool all_lines_start_at(const ccu_product *product, size_t bytes) {
 }
 
 bool ccu_libraries_have_epilogue(const ccu_product *product) {
-  return !product->residual && !product->gated && product->activation != CCU_MATMUL_SILU &&
+  return !ccu_is_fp8(product->a) && !product->norm_weight && !product->residual &&
+         !product->gated && product->activation != CCU_MATMUL_SILU &&
          (!product->bias || product->bias->dtype == product->c->dtype);
 }
 
@@ -34,23 +37,23 @@ bool ccu_library_fuses(const ccu_product *product) {
          lengths * ccu_dtype_size(product->c->dtype) % 16 == 0;
 }
 
-/* From bench/gemm/gemm_sweep_bench.c. cuBLAS has many more shapes of tile, and so wins the rest. */
-static bool kernels_are_faster(const ccu_product *product) {
-  const size_t m = product->c->rows, n = product->c->cols, k = product->a->cols;
-  const size_t shorter = ccu_smaller(m, n), longer = m + n - shorter;
-  if (ccu_batch_count(product->c) > 1) return false;
+/* The nanoseconds that cuBLAS takes on an H200, fitted to bench/gemm/gemm_sweep_bench.c. */
+static double estimate_library(const ccu_product *product) {
+  const double m = (double)product->c->rows, n = (double)ccu_sum_columns(product),
+               k = (double)product->a->cols, batch = (double)ccu_batch_count(product->c);
+  const double memory = ((m + n) * k + m * n) * 2 / 4355, sums = 2 * m * n * k / 751e3;
+  const double work = batch * sqrt(hypot(memory * memory, sums * sums));
+  double time = 3070 + 44 * sqrt(k);
+  if (!all_lines_start_at(product, 16)) time += 3000 + 3 * work;
+  else
+    time += lines_start_at(product->a, 32) && lines_start_at(product->b, 32) ? work : 1.15 * work;
+  if (ccu_libraries_have_epilogue(product) && ccu_library_fuses(product)) return time;
+  return time + ccu_estimate_pass(10 * batch * m * n); /* the sums in f32, out and in again */
+}
 
-  /* cuBLAS is slow on such layouts, and the product is large enough to pay for copies. */
-  const bool is_awkward = !all_lines_start_at(product, 16) || !ccu_library_fuses(product);
-  if (is_awkward && shorter >= 256 && k >= 256 && m * n >= ((size_t)1 << 29) / k) return true;
-
-  /* With short sums the time goes to the launch or the stores, which cost the kernels less. */
-  const bool is_large = m * n >= 1 << 22;
-  const bool has_short_sums = (k <= 512 && (shorter >= 512 || longer <= 32768)) ||
-                              (k <= 1024 && shorter >= 256 && is_large);
-  const bool fills_tiles =
-      is_large && shorter >= 512 && (m | n) % 256 == 0 && all_lines_start_at(product, 32);
-  return (has_short_sums || fills_tiles) && ccu_gemm_runs_in_place(product);
+/* Both estimates are rough, so the library keeps the close cases. */
+static bool kernels_are_faster(const ccu_product *product, const ccu_destination *device) {
+  return 1.02 * ccu_estimate_gemm(product, device) < estimate_library(product);
 }
 
 /* The search for a library reads many folders, so one that is missing is not sought again. */
@@ -66,6 +69,7 @@ bool ccu_prefers_kernels(const ccu_product *product, const ccu_destination *devi
                          const ccu_engine *library) {
   if (!ccu_gemm_kernels_take(product, device)) return false;
   const ccu_ops_route route = ccu_ops_forced().route;
+  if (device->is_gpu && ccu_is_fp8(product->a)) return true;
   if (route != CCU_ROUTE_FASTEST) return route != CCU_ROUTE_LIBRARY;
-  return (was_measured(device) && kernels_are_faster(product)) || !can_open(library);
+  return (was_measured(device) && kernels_are_faster(product, device)) || !can_open(library);
 }

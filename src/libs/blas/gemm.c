@@ -25,8 +25,7 @@ ccu_status ccu_add_product(ccu_operands *operands, const ccu_matrix *c, const cc
   CCU_TRY(ccu_add_matrix(operands, "c", c, CCU_ACCESS_WRITE));
   ccu_operands_retype(operands, input_types(c->dtype, takes_fp8));
   CCU_TRY(ccu_add_matrix(operands, "a", a, CCU_ACCESS_READ));
-  if (a->dtype == CCU_DTYPE_E4M3) ccu_operands_retype(operands, CCU_FP8_TYPES);
-  if (a->dtype == CCU_DTYPE_E5M2) ccu_operands_retype(operands, CCU_TYPE(E4M3));
+  ccu_allow_other_fp8(operands, a);
   CCU_TRY(ccu_add_matrix(operands, "b", b, CCU_ACCESS_READ));
   return check_shapes(operands, &(ccu_product){c, a, b});
 }
@@ -66,23 +65,21 @@ static ccu_status submit_to_library(ccu_stream stream, const ccu_operands *opera
   return ccu_blas_submit(stream, operands, &args.product, ccu_product_is_empty(&args.product));
 }
 
-/* The library gives sums in f32, and a second step applies the epilogue. */
-static ccu_status multiply_then_finish(ccu_sequence *sequence, const ccu_product *product,
-                                       const ccu_destination *device) {
-  ccu_matrix sums;
-  CCU_TRY(ccu_temporary_sums(sequence, product, &sums));
-  CCU_TRY(ccu_blas_gemm(sequence->stream, sums, 1, *product->a, *product->b, 0));
-  return ccu_finish_product(sequence->stream, product, &sums, device);
+/* The CPU takes any layout, but under test it takes a GPU's steps. */
+static bool library_does_all(const ccu_product *product, const ccu_destination *device) {
+  return ccu_libraries_have_epilogue(product) &&
+         ((!device->is_gpu && !ccu_ops_forced().route) || ccu_library_fuses(product));
 }
 
-static ccu_status normalize_then_multiply(ccu_sequence *sequence, ccu_product product) {
-  ccu_matrix normed;
-  CCU_TRY(ccu_normalize_first(sequence, &product, &normed));
-  return ccu_gemm(sequence->stream, *product.c, normed, *product.b,
-                  product.bias ? *product.bias : CCU_NO_VECTOR,
-                  &(ccu_gemm_desc){product.activation, product.scale,
-                                   product.residual ? *product.residual : CCU_NO_MATRIX,
-                                   product.gated});
+/* The library gives sums in f32, and steps of ccuda's go before and after it. */
+static ccu_status multiply_in_steps(ccu_sequence *sequence, ccu_product product,
+                                    const ccu_destination *device) {
+  ccu_matrix normed, wide[2], sums;
+  if (product.norm_weight) CCU_TRY(ccu_normalize_first(sequence, &product, &normed));
+  if (ccu_is_fp8(product.a)) CCU_TRY(ccu_widen_first(sequence, &product, CCU_DTYPE_F32, wide));
+  CCU_TRY(ccu_temporary_sums(sequence, &product, &sums));
+  CCU_TRY(ccu_blas_gemm(sequence->stream, sums, 1, *product.a, *product.b, 0));
+  return ccu_finish_product(sequence->stream, &product, &sums, device);
 }
 
 static ccu_status multiply(ccu_stream stream, const ccu_operands *operands,
@@ -94,24 +91,18 @@ static ccu_status multiply(ccu_stream stream, const ccu_operands *operands,
   if (is_empty) return ccu_sequence_begin(&sequence, stream, operands, false);
   if (ccu_few_rows_take(product, &device))
     return ccu_multiply_few_rows(stream, operands, product, &device);
-  if (product->norm_weight) {
-    CCU_TRY(ccu_sequence_begin(&sequence, stream, operands, false));
-    return ccu_sequence_end(&sequence, normalize_then_multiply(&sequence, *product));
-  }
   const ccu_engine *library = !device.is_gpu      ? &ccu_blas_cpu
                               : needs_lt(product) ? &ccu_matmul_cuda
                                                   : &ccu_blas_cuda;
   const ccu_ops_choice forced = ccu_ops_forced();
   if (ccu_prefers_kernels(product, &device, library))
     return ccu_run_gemm_kernel(stream, operands, product, &device, forced);
-  /* The CPU takes any layout, but under test it takes a GPU's steps. */
-  if (ccu_libraries_have_epilogue(product) &&
-      ((!device.is_gpu && !forced.route) || ccu_library_fuses(product)))
+  if (library_does_all(product, &device))
     return submit_to_library(stream, operands, product, ccu_is_scaled(product) ? product->scale : 1,
                              0);
   CCU_TRY(ccu_require_tuned(&device));
   CCU_TRY(ccu_sequence_begin(&sequence, stream, operands, false));
-  return ccu_sequence_end(&sequence, multiply_then_finish(&sequence, product, &device));
+  return ccu_sequence_end(&sequence, multiply_in_steps(&sequence, *product, &device));
 }
 
 ccu_status ccu_blas_gemm(ccu_stream stream, ccu_matrix c, double alpha, ccu_matrix a, ccu_matrix b,

@@ -17,12 +17,10 @@ static void release(void *data) {
   free(plan);
 }
 
-static bool is_fp8(const ccu_matrix *matrix) { return ccu_dtype_size(matrix->dtype) == 1; }
-
 static ccu_status add_bias(ccu_operands *operands, const ccu_matrix *c, const ccu_matrix *a,
                            const ccu_vector *bias) {
   ccu_operands_retype(operands,
-                      is_fp8(a) && c->dtype == CCU_DTYPE_F32 ? CCU_TYPE(BF16) : 1u << c->dtype);
+                      ccu_is_fp8(a) && c->dtype == CCU_DTYPE_F32 ? CCU_TYPE(BF16) : 1u << c->dtype);
   CCU_TRY(ccu_add_dense_vector(operands, "bias", bias, CCU_ACCESS_READ));
   CCU_TRY(
       ccu_require(operands, bias->len == c->cols, "bias needs an element for each column of c"));
@@ -61,7 +59,7 @@ static ccu_status check_plannable(const ccu_operands *operands, const ccu_produc
     return ccu_fail(CCU_ERROR_ARGUMENT, "tf32 is for f32, but a holds %s",
                     ccu_dtype_name(a->dtype));
   CCU_TRY(ccu_require(operands, a->cols, "a plan needs a column in a"));
-  return is_fp8(a) ? check_fp8(operands, product) : CCU_OK;
+  return ccu_is_fp8(a) ? check_fp8(operands, product) : CCU_OK;
 }
 
 static const char *library_name(const ccu_plan *plan) {
@@ -96,10 +94,11 @@ static ccu_status list_algorithms(ccu_stream stream, ccu_plan *plan, const ccu_o
   CCU_TRY(ccu_sequence_begin(&sequence, stream, operands, true));
   CCU_TRY(ccu_find_destination(stream, &plan->device));
   const bool is_gpu = plan->device.is_gpu,
-             kernels_lead = ccu_prefers_kernels(product, &plan->device,
-                                                is_gpu ? &ccu_matmul_cuda : &ccu_matmul_cpu),
-             kernels_follow =
-                 !kernels_lead && is_gpu && ccu_gemm_kernels_take(product, &plan->device);
+             has_kernels = !ccu_is_fp8(product->a) && ccu_gemm_kernels_take(product, &plan->device),
+             kernels_lead =
+                 has_kernels && ccu_prefers_kernels(product, &plan->device,
+                                                    is_gpu ? &ccu_matmul_cuda : &ccu_matmul_cpu),
+             kernels_follow = has_kernels && !kernels_lead && is_gpu;
   ccu_matmul_args args;
   ccu_describe_matmul(&args, product, 1, 0);
   args.is_planning = true;

@@ -104,9 +104,10 @@ ccu_status ccu_finish_product(ccu_stream stream, const ccu_product *product, con
   const ccu_epilogue_args *e = &args.epilogue;
   if (ccu_takes_kernels(device)) {
     const size_t count = args.batch * e->layout.m * e->layout.n;
-    return ccu_ops_gemm_finish_launch(stream, ccu_launch_for(ccu_smaller(count, MAX_THREADS)), e->c,
-                                      (ccu_slice_f32){sums->data}, e->bias, e->residual, count,
-                                      args.strides, e->layout);
+    ccu_launch launch = ccu_launch_for(ccu_smaller(count, MAX_THREADS));
+    launch.starts_early = true;
+    return ccu_ops_gemm_finish_launch(stream, launch, e->c, (ccu_slice_f32){sums->data}, e->bias,
+                                      e->residual, count, args.strides, e->layout);
   }
   static const ccu_engine engine = {.run = finish_rows};
   const ccu_named_use uses[] = {{"c", {e->c.view, 1, CCU_ACCESS_WRITE}},

@@ -1,42 +1,51 @@
-/* Copies between any strides and alignments, which give the product's kernels the layout that they
- * need. `rows` and `columns` are those of the result. The last one applies an epilogue on its way.
- */
+/* The steps that may go before and after a product: copies into the layout and the type that its
+ * kernels need, and the epilogue alone. */
 #include "ops/gemm/common.h"
 
-enum { PIECE = CCU_GEMM_PIECE, SIDE = CCU_GEMM_TRANSPOSE_SIDE, THREADS = CCU_GEMM_COPY_THREADS };
-_Static_assert(THREADS % SIDE == 0 && SIDE % (THREADS / SIDE) == 0, "threads cover whole rows");
+#include <ccuda/fp8.h>
+#include <ccuda/kernel/overlap.h>
 
-/* A block takes a run of elements of one row. */
-__global__ void ccu_ops_gemm_copy(uint16_t *__restrict__ to, size_t to_stride,
-                                  const uint16_t *__restrict__ from, size_t from_stride,
-                                  unsigned rows, unsigned columns) {
-  const unsigned first = blockIdx.x * blockDim.x * PIECE + threadIdx.x;
-  for (size_t row = blockIdx.y; row < rows; row += gridDim.y) {
-    uint16_t held[PIECE];
-    for (unsigned i = 0; i < PIECE; i++)
-      held[i] =
-          first + i * blockDim.x < columns ? from[row * from_stride + first + i * blockDim.x] : 0;
-    for (unsigned i = 0; i < PIECE; i++)
-      if (first + i * blockDim.x < columns) to[row * to_stride + first + i * blockDim.x] = held[i];
+enum { PIECE = CCU_GEMM_PIECE };
+
+/* Neighbouring threads read neighbouring elements, whichever way the source lies. */
+static __forceinline__ void copy_piece(uint16_t *to, const uint16_t *from,
+                                       const ccu_gemm_copy *copy, size_t piece) {
+  const unsigned across = (copy->length + PIECE - 1) / PIECE;
+  const bool transposes = copy->from.column != 1;
+  const unsigned inner = transposes ? copy->lines : across,
+                 outer = transposes ? across : copy->lines;
+  const size_t rest = piece / inner, index = rest / outer;
+  const unsigned x = (unsigned)(piece - rest * inner), y = (unsigned)(rest - index * outer);
+  const unsigned line = transposes ? x : y, first = (transposes ? y : x) * PIECE;
+  from += ccu_gemm_offset(copy->from, index, line, first);
+  uint32_t held[PIECE];
+  for (unsigned i = 0; i < PIECE; i++)
+    held[i] = first + i < copy->length ? from[i * copy->from.column] : 0;
+  *(uint4 *)(to + (index * copy->lines + line) * copy->to_stride + first) =
+      make_uint4(held[0] | held[1] << 16, held[2] | held[3] << 16, held[4] | held[5] << 16,
+                 held[6] | held[7] << 16);
+}
+
+/* Of a and b in one launch. */
+__global__ void ccu_ops_gemm_copy(void *a_copy, void *b_copy, const void *a, const void *b,
+                                  const ccu_gemm_copy of_a, const ccu_gemm_copy of_b) {
+  cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
+  ccu_grid_stride (i, of_a.pieces + of_b.pieces) {
+    if (i < of_a.pieces) copy_piece(a_copy, a, &of_a, i);
+    else copy_piece(b_copy, b, &of_b, i - of_a.pieces);
   }
 }
 
-/* A block takes a square, through shared memory, whose rows are padded to lie in different banks.
- */
-__global__ void ccu_ops_gemm_transpose(uint16_t *__restrict__ to, size_t to_stride,
-                                       const uint16_t *__restrict__ from, size_t from_stride,
-                                       unsigned rows, unsigned columns) {
-  __shared__ uint16_t square[SIDE][SIDE + 2];
-  const unsigned across = (columns + SIDE - 1) / SIDE, x = threadIdx.x % SIDE;
-  const unsigned top = blockIdx.x / across * SIDE, left = blockIdx.x % across * SIDE;
-  for (unsigned first = 0; first < SIDE; first += THREADS / SIDE) {
-    const unsigned y = first + threadIdx.x / SIDE;
-    square[y][x] =
-        left + y < columns && top + x < rows ? from[(left + y) * from_stride + top + x] : 0;
+__global__ void ccu_ops_gemm_widen(void *to, const uint8_t *from, const float *scales,
+                                   const ccu_gemm_widening w) {
+  ccu_grid_stride (i, w.count) {
+    const size_t k = i % w.k, line = i / w.k % w.lines;
+    const uint8_t bits = from[ccu_gemm_offset(w.from, i / w.k / w.lines, line, k)];
+    float x = w.is_e5m2 ? ccu_e5m2_to_float((ccu_e5m2){bits}) : ccu_e4m3_to_float((ccu_e4m3){bits});
+    if (scales) x *= scales[ccu_gemm_scale_offset(w.scales, line, k / CCU_GEMM_SCALE_BLOCK)];
+    store_element(to, w.to_type, i, x);
   }
-  __syncthreads();
-  for (unsigned y = threadIdx.x / SIDE; y < SIDE; y += THREADS / SIDE)
-    if (top + y < rows && left + x < columns) to[(top + y) * to_stride + left + x] = square[x][y];
 }
 
 /* Threads go along c's lines. */
@@ -45,6 +54,8 @@ __global__ void ccu_ops_gemm_finish(void *c, const float *sums, const void *bias
                                     const ccu_gemm_strides strides, const ccu_epilogue e) {
   const bool by_rows = strides.column == 1;
   const unsigned length = by_rows ? e.n : e.m, lines = by_rows ? e.m : e.n;
+  cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
   ccu_grid_stride (i, count) {
     const unsigned along = (unsigned)(i % length), line = (unsigned)(i / length % lines);
     const place at = {i / length / lines, by_rows ? line : along, by_rows ? along : line};

@@ -1,27 +1,36 @@
-/* The host's side of the sm_90a matrix product. Its m, n and k are not 0, and a `tile_n` of 0 is
- * chosen here. */
+/* The host's side of the sm_90a matrix products. m, n and k are not 0. */
 #ifndef CCU_OPS_GEMM_GEMM_HOPPER_H
 #define CCU_OPS_GEMM_GEMM_HOPPER_H
 
+#include "ops/gemm/product.h"
 #include "ops/gemm/tile.h"
 
-#include <ccuda/slice.h>
-
+/* A product whose a and b lie as the kernels need them. */
 typedef struct ccu_gemm_call {
-  ccu_stream stream;
-  ccu_slice_u16 c, a, b, bias; /* the kernels take either type as bits */
+  ccu_sequence *sequence;
+  const ccu_product *product;
+  ccu_slice_u8 c, bias, residual;
   ccu_gemm_problem problem;
 } ccu_gemm_call;
 
-typedef struct ccu_hopper_gemm_needs {
-  unsigned tile_n;
-  size_t scratch_bytes;
-} ccu_hopper_gemm_needs;
+/* Which kernel runs, and how. */
+typedef struct ccu_hopper_plan {
+  bool is_split;   /* or else persistent */
+  unsigned blocks; /* to a cluster */
+  size_t clusters, shared_bytes, part_sums;
+  ccu_gemm_tiling tiling;
+  ccu_gemm_schedule schedule; /* of the persistent kernel */
+  double cost;                /* in nanoseconds */
+} ccu_hopper_plan;
 
-ccu_hopper_gemm_needs ccu_plan_hopper_gemm(const ccu_gemm_problem *problem, size_t multiprocessors,
-                                           unsigned tile_n);
+/* hopper_plan.c */
 
-CCU_MUST_CHECK ccu_status ccu_gemm_on_hopper(const ccu_gemm_call *call, size_t multiprocessors,
-                                             unsigned tile_n);
+/* The cheapest plan with what `choice` asks for, or of all if no kernel can do that. */
+ccu_hopper_plan ccu_plan_hopper_gemm(const ccu_gemm_call *call, size_t multiprocessors,
+                                     ccu_ops_choice choice);
+
+/* gemm_hopper.c */
+CCU_MUST_CHECK ccu_status ccu_gemm_on_hopper(const ccu_gemm_call *call, const ccu_hopper_plan *plan,
+                                             size_t multiprocessors);
 
 #endif

@@ -1,5 +1,7 @@
 #include "ops/gemm/product.h"
 
+#include "ops/gemm/tile.h"
+
 #include <ccuda/ops/rows.h>
 #include <math.h>
 
@@ -16,7 +18,9 @@ ccu_product ccu_product_of(const ccu_matrix *c, const ccu_matrix *a, const ccu_m
                        .residual = desc->residual.dtype ? &desc->residual : NULL,
                        .gated = desc->gated,
                        .norm_weight = desc->norm_weight.dtype ? &desc->norm_weight : NULL,
-                       .norm_epsilon = desc->norm_epsilon};
+                       .norm_epsilon = desc->norm_epsilon,
+                       .a_scales = desc->a_scales.dtype ? &desc->a_scales : NULL,
+                       .b_scales = desc->b_scales.dtype ? &desc->b_scales : NULL};
 }
 
 ccu_status ccu_check_activation_up_to(ccu_matmul_activation activation,
@@ -45,12 +49,21 @@ ccu_status ccu_begin_product(ccu_operands *operands, const char *call, const ccu
     return ccu_fail(CCU_ERROR_ARGUMENT, "norm_epsilon is %g; it must be finite and not negative",
                     (double)product->norm_epsilon);
   CCU_TRY(ccu_add_matrix(operands, "c", c, CCU_ACCESS_WRITE));
-  ccu_operands_retype(operands, c->dtype == CCU_DTYPE_F32 ? CCU_HALF_TYPES : 1u << c->dtype);
-  return ccu_add_matrix(operands, "a", product->a, CCU_ACCESS_READ);
+  ccu_operands_retype(operands, (c->dtype == CCU_DTYPE_F32 ? CCU_HALF_TYPES : 1u << c->dtype) |
+                                    (product->b ? CCU_FP8_TYPES : 0));
+  CCU_TRY(ccu_add_matrix(operands, "a", product->a, CCU_ACCESS_READ));
+  ccu_allow_other_fp8(operands, product->a);
+  return CCU_OK;
+}
+
+void ccu_allow_other_fp8(ccu_operands *operands, const ccu_matrix *a) {
+  if (a->dtype == CCU_DTYPE_E4M3) ccu_operands_retype(operands, CCU_FP8_TYPES);
+  if (a->dtype == CCU_DTYPE_E5M2) ccu_operands_retype(operands, CCU_TYPE(E4M3));
 }
 
 static ccu_status add_bias(ccu_operands *operands, const ccu_product *product) {
-  ccu_operands_retype(operands, 1u << product->c->dtype | 1u << product->a->dtype);
+  const ccu_dtype c = product->c->dtype;
+  ccu_operands_retype(operands, 1u << c | (c == CCU_DTYPE_F32 ? CCU_HALF_TYPES : 0));
   CCU_TRY(ccu_add_vector(operands, "bias", product->bias, CCU_ACCESS_READ));
   return ccu_require(operands, product->bias->len == ccu_sum_columns(product),
                      "bias needs an element for each column of b");
@@ -68,16 +81,41 @@ static ccu_status add_residual(ccu_operands *operands, const ccu_matrix *residua
 }
 
 static ccu_status add_norm(ccu_operands *operands, const ccu_vector *weight, const ccu_matrix *a) {
+  if (ccu_is_fp8(a)) return ccu_fail(CCU_ERROR_ARGUMENT, "norm_weight needs an a of 16 bits");
   ccu_operands_retype(operands, 1u << a->dtype);
   CCU_TRY(ccu_add_vector(operands, "norm_weight", weight, CCU_ACCESS_READ));
   return ccu_require(operands, weight->len == a->cols && !a->is_batch,
                      "norm_weight needs an element for each column of an a that is no batch");
 }
 
+static bool counts_blocks(size_t count, size_t size) {
+  return count == 1 || count == ccu_divide_up(size, CCU_GEMM_SCALE_BLOCK);
+}
+
+static ccu_status add_scales(ccu_operands *operands, const ccu_product *product, bool of_a) {
+  const ccu_matrix *scales = of_a ? product->a_scales : product->b_scales;
+  const char *name = of_a ? "a_scales" : "b_scales";
+  if (!ccu_is_fp8(product->a))
+    return ccu_fail(CCU_ERROR_ARGUMENT, "%s is for fp8, but a holds %s", name,
+                    ccu_dtype_name(product->a->dtype));
+  ccu_operands_retype(operands, CCU_TYPE(F32));
+  operands->takes_batches = false;
+  CCU_TRY(ccu_add_matrix(operands, name, scales, CCU_ACCESS_READ));
+  const size_t lines = of_a ? product->a->rows : product->b->cols,
+               groups = of_a ? scales->rows : scales->cols;
+  return ccu_require(operands,
+                     (groups == lines || counts_blocks(groups, lines)) &&
+                         counts_blocks(of_a ? scales->cols : scales->rows, product->a->cols),
+                     "along each side, scales need one element or one for each 128, or along m and "
+                     "n one for each");
+}
+
 ccu_status ccu_add_epilogue(ccu_operands *operands, const ccu_product *product) {
   if (product->bias) CCU_TRY(add_bias(operands, product));
   if (product->residual) CCU_TRY(add_residual(operands, product->residual, product->c));
-  return product->norm_weight ? add_norm(operands, product->norm_weight, product->a) : CCU_OK;
+  if (product->norm_weight) CCU_TRY(add_norm(operands, product->norm_weight, product->a));
+  if (product->a_scales) CCU_TRY(add_scales(operands, product, true));
+  return product->b_scales ? add_scales(operands, product, false) : CCU_OK;
 }
 
 ccu_gemm_strides ccu_strides_of(const ccu_matrix *matrix) {

@@ -17,6 +17,7 @@ typedef struct ccu_product {
   bool gated;
   const ccu_vector *norm_weight;
   float norm_epsilon;
+  const ccu_matrix *a_scales, *b_scales;
 } ccu_product;
 
 /* It points into the arguments. `desc` may be NULL, and so may `b` where the weights are no view.
@@ -29,15 +30,22 @@ static inline size_t ccu_sum_columns(const ccu_product *product) {
   return product->c->cols << product->gated;
 }
 
+static inline bool ccu_is_fp8(const ccu_matrix *matrix) {
+  return ccu_dtype_size(matrix->dtype) == 1;
+}
+
 static inline bool ccu_is_scaled(const ccu_product *product) {
   return product->scale != 0 && product->scale != 1;
 }
 
 /* Enters a public call: checks the sizes and the desc's numbers, and adds c and a as the first
- * operands. The next one has a's type. */
+ * operands. The next one may have the types that b may. a may hold fp8 only if there is a b. */
 CCU_MUST_CHECK ccu_status ccu_begin_product(ccu_operands *operands, const char *call,
                                             const ccu_product *product);
-/* After those and the weights: checks and adds the bias, the residual and the norm's weight. */
+/* After a: the two types of fp8 go together, but e5m2 not with itself. */
+void ccu_allow_other_fp8(ccu_operands *operands, const ccu_matrix *a);
+/* After those and the weights: checks and adds the bias, the residual, and the norm's weight or
+ * the scales. */
 CCU_MUST_CHECK ccu_status ccu_add_epilogue(ccu_operands *operands, const ccu_product *product);
 CCU_MUST_CHECK ccu_status ccu_check_activation_up_to(ccu_matmul_activation activation,
                                                      ccu_matmul_activation last);
@@ -51,6 +59,12 @@ ccu_gemm_strides ccu_strides_of(const ccu_matrix *matrix);
 
 /* From the first element of a batch to its last, as a launcher takes a `void *`. Empty for NULL. */
 ccu_slice_u8 ccu_matrix_bytes(const ccu_matrix *matrix);
+
+static inline ccu_slice_f32 ccu_scales_slice(const ccu_matrix *scales) {
+  ccu_view view = ccu_matrix_bytes(scales).view;
+  view.len /= sizeof(float);
+  return (ccu_slice_f32){view};
+}
 
 /* The arguments of a kernel that uses epilogue.h, or of a CPU engine that uses cpu_epilogue.h. */
 typedef struct ccu_epilogue_args {
