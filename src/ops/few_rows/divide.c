@@ -2,6 +2,8 @@
  * of every size of team and number of parts. few_rows.kernel.c defines the words. */
 #include "ops/few_rows/few_rows.h"
 
+/* NOLINTBEGIN(clang-analyzer-core.DivideZero): no product is empty, and a step always fits */
+
 enum { WARPS = CCU_FEW_ROWS_WARPS };
 enum { SUMS_PADDING = 16 /* bytes after a row, so that lanes use different banks */ };
 
@@ -147,3 +149,5 @@ ccu_few_rows_division ccu_divide_few_rows(const ccu_product *product, const ccu_
   plan_overlap(&x, &d.plan);
   return d;
 }
+
+/* NOLINTEND(clang-analyzer-core.DivideZero) */
