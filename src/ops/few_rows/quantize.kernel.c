@@ -1,4 +1,4 @@
-/* To codes and back, on both back ends, which give the same bits. */
+/* To codes and back, on both back ends. */
 #include "ops/few_rows/unpack.h"
 #include "ops/gemm/epilogue_layout.h"
 
