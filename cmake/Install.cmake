@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ccuda)
 
-install(TARGETS ccuda ccuda_static ccuda_cudart ccuda_cudart_static ccuda_cli ccuda_nvcc
+install(TARGETS ccuda ccuda_static ccuda_cudart ccuda_cudart_static ccuda_stand_ins ccuda_cli ccuda_nvcc
         EXPORT ccudaTargets)
 install(DIRECTORY include/ccuda TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)

@@ -20,9 +20,9 @@ foreach(folder compat cudart) # the second replaces what both have
   endforeach()
 endforeach()
 
-foreach(library cudart cudart_static cuda cublas cufft curand)
+foreach(library cudart cudart_static cuda cublas cufft curand nvrtc cublasLt cusolver cusparse)
   file(WRITE ${PROJECT_BINARY_DIR}/${toolkit}/lib64/lib${library}.a
-       "GROUP(../../../libccuda_cudart.a ../../../libccuda.a -lstdc++ -lm -ldl -lpthread)\n")
+       "GROUP(../../../libccuda_stand_ins.a ../../../libccuda_cudart.a ../../../libccuda.a -lstdc++ -lm -ldl -lpthread)\n")
 endforeach()
 file(CREATE_LINK lib64 ${PROJECT_BINARY_DIR}/${toolkit}/lib SYMBOLIC)
 

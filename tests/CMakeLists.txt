@@ -16,7 +16,8 @@ target_link_libraries(workspace PUBLIC testing ${CMAKE_DL_LIBS})
 target_compile_definitions(workspace PUBLIC CCUDA_COMMAND="$<TARGET_FILE:ccuda_cli>"
                            SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
                            LIB_FOLDER="${CMAKE_INSTALL_LIBDIR}")
-add_dependencies(workspace ccuda_cli ccuda_nvcc ccuda_cudart ccuda_static ccuda_cudart_static)
+add_dependencies(workspace ccuda_cli ccuda_nvcc ccuda_cudart ccuda_static ccuda_cudart_static
+                 ccuda_stand_ins)
 ccuda_use_strict_warnings(workspace)
 
 # Makes a test of the program NAME_test. It runs at the top of the build tree, above data/.

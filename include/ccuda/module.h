@@ -44,8 +44,8 @@ CCU_MUST_CHECK ccu_status ccu_kernel_launch(ccu_stream stream, ccu_launch launch
 CCU_BEGIN_DECLS
 
 /* Loads PTX, a cubin, a fatbin or the data of a ccu_code, which it copies. The device owns the
- * module. A failure carries the driver's log. The CPU back end refuses NVIDIA's formats. A module
- * is code that will run, so load only what you trust. */
+ * module. A failure carries the driver's log. The CPU back end refuses NVIDIA's formats, unless
+ * ccuda-nvcc made them. A module is code that will run, so load only what you trust. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_module_load(ccu_device device, ccu_module *module,
                                                   const void *data, size_t size);
 CCU_API CCU_MUST_CHECK ccu_status ccu_module_load_file(ccu_device device, ccu_module *module,

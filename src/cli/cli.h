@@ -123,7 +123,8 @@ void add_runtime_libraries(word_list *command, bool is_static);
 /* Whether a flag such as -lcublas names a library that those stand in for. */
 bool is_part_of_runtime(const char *flag);
 /* Adds the other flags of a link of `inputs`, with NVIDIA's libraries taken from the toolkit. */
-void add_link_flags(word_list *command, const word_list *flags, const word_list *inputs);
+void add_link_flags(word_list *command, const word_list *flags, const word_list *inputs,
+                    bool check);
 bool any_object_names(const word_list *inputs, const char *symbol);
 /* Adds the flags, with any folder of the CUDA toolkit's headers searched last. */
 void add_with_toolkit_last(word_list *command, const word_list *flags);

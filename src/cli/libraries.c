@@ -51,17 +51,32 @@ static const char *shared_name(const char *flag) {
   return format("%.*s", (int)(strlen(flag) - strlen("-l") - suffix), flag + strlen("-l"));
 }
 
-void add_link_flags(word_list *command, const word_list *flags, const word_list *inputs) {
-  /* cuBLASLt takes a handle of cuBLAS for one of its own, so that has to be NVIDIA's too. */
-  if (any_object_names(inputs, "cublasLtMat") || any_object_names(inputs, "cublasXtCreate")) {
-    add_if_called(command, find_library(flags, "cublas"));
-    add_if_called(command, find_library(flags, "cublasLt"));
-  }
+/* Whether the program may give a handle of cuBLAS to a call that has no stand-in. */
+static bool needs_nvidias_cublas(const word_list *inputs) {
+  const word_list calls = split("cublasXtCreate cublasLtMatmulAlgoGetIds cublasLtMatmulAlgoInit "
+                                "cublasLtMatmulAlgoCheck cublasLtMatrixTransform",
+                                " ");
+  for (size_t i = 0; i < calls.count; i++)
+    if (any_object_names(inputs, calls.items[i])) return true;
+  return false;
+}
+
+/* The stand-ins come ahead of each of NVIDIA's libraries, which then gets only the other calls. */
+void add_link_flags(word_list *command, const word_list *flags, const word_list *inputs,
+                    bool check) {
+  const char *stand_ins = installed(CCU_LIB_FROM_BIN "/libccuda_stand_ins.a");
+  if (check) add_word(command, "-Wl,-u,ccu_check_from_the_start");
+  if (needs_nvidias_cublas(inputs)) add_if_called(command, find_library(flags, "cublas"));
   for (size_t i = 0; i < flags->count; i++) {
     const char *flag = flags->items[i];
     if (is_part_of_runtime(flag)) continue;
-    const char *library = is_nvidias(flag) ? find_library(flags, shared_name(flag)) : NULL;
+    const char *name = is_nvidias(flag) ? shared_name(flag) : NULL,
+               *library = name ? find_library(flags, name) : NULL;
+    if (name) add_word(command, stand_ins);
     if (library) add_if_called(command, library);
-    else if (!is_one_of(flag, "-lcuda -lcublasLt -lcublasLt_static")) add_word(command, flag);
+    else if (!name || !is_one_of(name, "cuda nvrtc cublasLt cusolver cusparse"))
+      add_word(command, flag);
   }
+  add_word(command, stand_ins);
+  if (any_object_names(inputs, "cublasLt")) add_if_called(command, find_library(flags, "cublasLt"));
 }

@@ -53,7 +53,7 @@ static bool is_any_ptx(const ccu_bytes *file) {
 
 static bool is_image(const ccu_bytes *file) {
   enum { MACHINE_AT = 18, MACHINE_CUDA = 190 };
-  return starts_with(file->data, "\x50\xed\x55\xba") ||
+  return is_any_ptx(file) || starts_with(file->data, "\x50\xed\x55\xba") ||
          (starts_with(file->data, "\177ELF") && file->size > MACHINE_AT &&
           (unsigned char)file->data[MACHINE_AT] == MACHINE_CUDA);
 }

@@ -137,7 +137,7 @@ static void link_program(const arguments *arguments, const word_list *inputs, co
   if (arguments->openmp) add_openmp_library(&command, inputs);
   /* C code that names NVIDIA's libraries means those, and uses them beside ccuda. */
   if (has_file(arguments, is_host_c)) add_words(&command, &arguments->host_flags);
-  else add_link_flags(&command, &arguments->host_flags, inputs);
+  else add_link_flags(&command, &arguments->host_flags, inputs, arguments->check);
   if (has_file(arguments, is_cuda_or_cplusplus)) add_runtime_libraries(&command, true);
   else ADD(&command, installed(CCU_LIB_FROM_BIN "/libccuda.a"), "-lm", "-ldl", "-pthread");
   note_link(&command, run_step(arguments, &command));

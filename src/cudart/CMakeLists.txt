@@ -2,6 +2,8 @@
 # version of their own, and the static one hides them.
 file(GLOB api CONFIGURE_DEPENDS *.c)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB stand_ins CONFIGURE_DEPENDS stand_ins/*.c)
+list(REMOVE_ITEM sources ${stand_ins})
 # One unit, so that a launch can be inlined, and any call of the static library brings the
 # registration with it.
 set_source_files_properties(${api} PROPERTIES UNITY_GROUP api)
@@ -29,3 +31,12 @@ target_link_options(ccuda_cudart PRIVATE LINKER:-z,nodelete LINKER:--default-sym
 target_link_libraries(ccuda_cudart_static PUBLIC ccuda_static)
 set_target_properties(ccuda_cudart_static PROPERTIES OUTPUT_NAME ccuda_cudart EXPORT_NAME cudart_static)
 target_compile_definitions(ccuda_cudart_static PRIVATE CCU_CUDART_API=)
+
+# See stand_in.h. It has no lines for the checker to report.
+add_library(ccuda_stand_ins STATIC ${stand_ins})
+add_library(ccuda::stand_ins ALIAS ccuda_stand_ins)
+set_target_properties(ccuda_stand_ins PROPERTIES EXPORT_NAME stand_ins POSITION_INDEPENDENT_CODE ON)
+target_include_directories(ccuda_stand_ins PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(ccuda_stand_ins PRIVATE -g0 -fvisibility=hidden)
+ccuda_use_strict_warnings(ccuda_stand_ins)
+target_link_libraries(ccuda_stand_ins INTERFACE ccuda_cudart)

@@ -15,6 +15,7 @@
  *   sharing.c                          programs that also call NVIDIA's driver or libraries
  *   graph.h                            captures and graphs
  *   cublas/, math/                     the calls of cuBLAS, cuFFT and cuRAND
+ *   stand_in.h                         those of the driver API and NVIDIA's other libraries
  *   check.c                            what --check finds on the host's side */
 #ifndef CCU_CUDART_CUDART_H
 #define CCU_CUDART_CUDART_H
@@ -54,6 +55,7 @@ extern _Thread_local struct ccu_cudart_thread {
 
 /* Records the thread's last error, with a cause for ccu_last_error, and gives it. */
 #define ccu_cudart_fail(error, ...) (ccu_cudart_record(error, __VA_ARGS__), (cudaError_t)(error))
+CCU_CUDART_API
 __attribute__((cold, format(printf, 2, 3))) void ccu_cudart_record(cudaError_t error,
                                                                    const char *format, ...);
 #define ccu_cudart_fail_value(...) ccu_cudart_fail(cudaErrorInvalidValue, __VA_ARGS__)
@@ -69,7 +71,7 @@ __attribute__((cold, format(printf, 2, 3))) void ccu_cudart_record(cudaError_t e
 
 /* Records the failure of the ccu_ call just made, as `error` or, given cudaSuccess, as the one that
  * its status stands for. */
-__attribute__((cold)) cudaError_t ccu_cudart_adopt(cudaError_t error);
+CCU_CUDART_API __attribute__((cold)) cudaError_t ccu_cudart_adopt(cudaError_t error);
 
 static inline cudaError_t ccu_cudart_check(ccu_status status) {
   if (!status) return cudaSuccess;
@@ -191,11 +193,12 @@ static inline size_t ccu_cudart_texels_to_bytes(size_t count, size_t texel_bytes
 }
 
 /* These check the bounds and wait as CUDA does, which an asynchronous one does less often. */
-cudaError_t ccu_cudart_run_copy(const ccu_cudart_copy *copy, cudaStream_t stream, bool is_async);
+CCU_CUDART_API cudaError_t ccu_cudart_run_copy(const ccu_cudart_copy *copy, cudaStream_t stream,
+                                               bool is_async);
 /* `value` has 1, 2 or 4 bytes. */
-cudaError_t ccu_cudart_run_fill(struct ccu_cudart_side dst, struct cudaExtent extent,
-                                unsigned value, size_t value_bytes, cudaStream_t stream,
-                                bool is_async);
+CCU_CUDART_API cudaError_t ccu_cudart_run_fill(struct ccu_cudart_side dst, struct cudaExtent extent,
+                                               unsigned value, size_t value_bytes,
+                                               cudaStream_t stream, bool is_async);
 
 /* Kernels and variables */
 
@@ -206,6 +209,7 @@ typedef struct ccu_cudart_symbol {
   bool is_kernel, is_managed;
   _Atomic int max_dynamic_shared_bytes, carveout; /* -1 until they are set */
   void *_Atomic managed_address;                  /* NULL until it is asked for */
+  ccu_module loaded;                              /* zero for one that is part of the program */
 } ccu_cudart_symbol;
 
 /* Gives NULL if there is none. It takes no lock. */
@@ -220,7 +224,7 @@ void ccu_cudart_reset_symbols(void);
 cudaError_t ccu_cudart_find_symbol(const void *host, bool is_kernel, ccu_cudart_symbol **symbol);
 
 static inline ccu_kernel ccu_cudart_kernel(const ccu_cudart_symbol *symbol) {
-  return (ccu_kernel){.built_in = symbol->module, .index = symbol->index};
+  return (ccu_kernel){symbol->loaded, symbol->loaded.id ? NULL : symbol->module, symbol->index};
 }
 /* The most that a launch of the kernel may ask for. */
 size_t ccu_cudart_shared_limit(const ccu_cudart_symbol *symbol);

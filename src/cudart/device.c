@@ -1,5 +1,5 @@
 /* Opening and resetting devices, and their settings. */
-#include "cudart/graph.h"
+#include "cudart/stand_in.h"
 
 #include <ccuda/peer.h>
 
@@ -56,10 +56,7 @@ cudaError_t ccu_cudart_open(int index, ccu_cudart_gpu **gpu) {
 cudaError_t ccu_cudart_device(ccu_device *device) {
   CCU_CUDART_ENTER();
   CCU_CUDART_NEED(device);
-  ccu_cudart_gpu *gpu;
-  CCU_CUDART_TRY(ccu_cudart_current(&gpu));
-  *device = gpu->handle;
-  return cudaSuccess;
+  return ccu_cudart_find_device(device);
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {

@@ -2,7 +2,7 @@
  *
  * Every launch looks here, so readers take no lock. For that, a hash table that is outgrown and a
  * symbol that is unloaded both stay in memory. An object's handle is its module's info. */
-#include "cudart/cudart.h"
+#include "cudart/stand_in.h"
 
 #include <ccuda/cudart/detail/compiler.h>
 #include <stdlib.h>
@@ -63,10 +63,10 @@ static bool make_room(void) {
 
 /* Without memory it is left out, and its use fails. */
 static void add_symbol(const void *host, const ccu_module_info *module, size_t index,
-                       bool is_kernel, bool is_managed) {
+                       bool is_kernel, bool is_managed, ccu_module loaded) {
   ccu_cudart_symbol *symbol = malloc(sizeof *symbol);
   if (!symbol) return;
-  *symbol = (ccu_cudart_symbol){host, module, index, is_kernel, is_managed, -1, -1};
+  *symbol = (ccu_cudart_symbol){host, module, index, is_kernel, is_managed, -1, -1, NULL, loaded};
   pthread_mutex_lock(&registering);
   if (make_room()) put_symbol(symbols, symbol);
   else free(symbol);
@@ -77,12 +77,18 @@ void ccu_cudart_add_alias(const ccu_cudart_symbol *symbol, const void *address) 
   ccu_cudart_symbol *old = ccu_cudart_lookup(address);
   if (old && old->module == symbol->module && old->index == symbol->index) return;
   if (old) old->module = NULL; /* from before a reset */
-  add_symbol(address, symbol->module, symbol->index, false, true);
+  add_symbol(address, symbol->module, symbol->index, false, true, (ccu_module){0});
+}
+
+void ccu_cudart_add_loaded(ccu_module module, const ccu_module_info *info) {
+  for (size_t i = 0; i < info->kernel_count; i++)
+    add_symbol(&info->kernels[i], info, i, true, false, module);
 }
 
 static bool reset_symbol(ccu_cudart_symbol *symbol, const void *unused) {
   (void)unused;
   symbol->managed_address = NULL;
+  if (symbol->loaded.id) symbol->module = NULL;
   return false;
 }
 
@@ -128,7 +134,7 @@ int __cudaRegisterFunction(void **handle, const void *stub, const char *name, co
   (void)same_name, (void)thread_limit, (void)thread, (void)block, (void)block_size, (void)grid_size,
       (void)warp_size;
   const ccu_module_info *module = (const ccu_module_info *)handle;
-  add_symbol(stub, module, kernel_index(module, name), true, false);
+  add_symbol(stub, module, kernel_index(module, name), true, false, (ccu_module){0});
   return 0;
 }
 
@@ -137,8 +143,8 @@ void __cudaRegisterVar(void **handle, const void *shadow, const char *name, cons
   (void)same_name, (void)is_extern, (void)bytes, (void)is_constant, (void)is_global;
   const ccu_module_info *module = (const ccu_module_info *)handle;
   const size_t index = variable_index(module, name);
-  add_symbol(shadow, module, index, false,
-             index != SIZE_MAX && module->variables[index].is_managed);
+  add_symbol(shadow, module, index, false, index != SIZE_MAX && module->variables[index].is_managed,
+             (ccu_module){0});
 }
 
 static bool unload_symbol(ccu_cudart_symbol *symbol, const void *module) {

@@ -4,7 +4,7 @@
  * that the core never sees. So in such a program a stream or an event is named by the driver's own
  * handle, the default stream is the driver's own, which makes the driver keep that stream's rule,
  * and the current device is that of the current context. Other programs are spared the cost. */
-#include "cudart/cudart.h"
+#include "cudart/stand_in.h"
 
 #include <ccuda/interop.h>
 #include <dlfcn.h>
@@ -13,6 +13,9 @@
 #include <stdlib.h>
 
 const char *_Atomic ccu_cudart_partner;
+static const char *_Atomic expected_partner;
+
+void ccu_cudart_expect_partner(const char *name) { expected_partner = name; }
 
 /* ccuda opens its own libraries privately, so only the program's are seen. */
 static const char *find_partner(void) {
@@ -24,7 +27,7 @@ static const char *find_partner(void) {
       {"cuCtxCreate", "driver API"}};
   for (size_t i = 0; i < sizeof partners / sizeof *partners; i++)
     if (dlsym(RTLD_DEFAULT, partners[i][0])) return partners[i][1];
-  return NULL;
+  return ccu_cudart_is_on_cpu ? NULL : expected_partner;
 }
 
 cudaError_t ccu_cudart_refuse_partner(cudaError_t error, const char *reason) {
@@ -39,7 +42,8 @@ cudaError_t ccu_cudart_refuse_partner(cudaError_t error, const char *reason) {
 cudaError_t ccu_cudart_look_for_partner(void) {
   ccu_cudart_partner = find_partner();
   if (!ccu_cudart_partner || !ccu_cudart_is_on_cpu) return cudaSuccess;
-  return ccu_cudart_refuse_partner(cudaErrorNoDevice, "so it runs only on a GPU, not on the CPU");
+  return ccu_cudart_refuse_partner(cudaErrorNoDevice,
+                                   "for a call that runs only on a GPU, not on the CPU");
 }
 
 /* Names */

@@ -58,11 +58,22 @@ static bool is_flag(const char *option) {
          (option[1] != 'W' || !strchr(option, ','));
 }
 
-static ccu_status check(const ccu_source *source) {
+/* Gives whether it is one of those that only ccu_raw_compile takes. */
+static bool take_raw_option(const char *option, ccu_compile_options *options) {
+  if (strcmp(option, "-std=c++20") == 0) options->standard = "gnu++20";
+  else if (strcmp(option, "--fmad=false") == 0) options->arithmetic.no_fusing = true;
+  else if (strcmp(option, "--ftz=true") == 0) options->arithmetic.flush_subnormals = true;
+  else return false;
+  return true;
+}
+
+static ccu_status check(const ccu_request *request) {
+  const ccu_source *source = request->source;
   if (source->name_count || source->ptx_only)
     return ccu_fail(CCU_ERROR_ARGUMENT, "names and ptx_only are for CUDA C++, and language is C");
   for (size_t i = 0; i < source->option_count; i++) {
     const char *option = source->options[i];
+    if (request->is_raw && take_raw_option(option, &(ccu_compile_options){0})) continue;
     if (!is_flag(option) && !is_optimization(option) && strcmp(option, "-g") != 0)
       return ccu_fail(
           CCU_ERROR_ARGUMENT,
@@ -107,13 +118,14 @@ ccu_status ccu_key_add_c_tools(ccu_key *key) {
 static ccu_status describe(const ccu_request *request, ccu_key *key) {
   static const char *const folders[] = {"", "/ccuda/kernel/libc", "/ccuda/compat"};
   char headers[PATH_MAX], folder[2 * PATH_MAX];
-  CCU_TRY(check(request->source));
+  CCU_TRY(check(request));
   CCU_TRY(find_headers(headers));
   CCU_TRY(ccu_key_add_c_tools(key));
   for (size_t i = 0; i < CCU_COUNT(folders); i++)
     ccu_key_add_folder(key, folder,
                        (size_t)snprintf(folder, sizeof folder, "%s%s", headers, folders[i]));
-  if (ccu_is_checking) ccu_bytes_add_string(&key->bytes, "--check");
+  if (ccu_is_checking)
+    ccu_bytes_add_string(&key->bytes, request->is_raw ? "--raw-check" : "--check");
   add_path_variable(key, "CPATH");
   add_path_variable(key, "C_INCLUDE_PATH");
   add_path_variable(key, "CPLUS_INCLUDE_PATH");
@@ -166,7 +178,7 @@ static ccu_status set_options(job *job, const ccu_request *request) {
   options->include_folder = job->headers;
   options->targets = source->target ? source->target : job->target;
   options->cpu_only = request->device && request->device->backend == CCU_BACKEND_CPU;
-  options->check = options->cpu_only && ccu_is_checking;
+  options->check = (options->cpu_only || request->is_raw) && ccu_is_checking;
   options->plugin = true;
   const char *extension = strrchr(options->source, '.');
   options->lists_folders = extension && strcmp(extension, ".cu") == 0;
@@ -179,7 +191,7 @@ static ccu_status set_options(job *job, const ccu_request *request) {
     const char *option = source->options[i];
     if (is_flag(option)) job->flags[options->flag_count++] = option;
     else if (is_optimization(option)) options->optimization = option[2];
-    else options->debug = true;
+    else if (!take_raw_option(option, options)) options->debug = true;
   }
   return CCU_OK;
 }

@@ -1,8 +1,10 @@
 /* Compiling at run time. */
 #include "jit/jit.h"
 
+#include "core/module/cpu_note.h"
 #include "core/module/module.h"
 
+#include <ccuda/abi/raw.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -145,6 +147,30 @@ ccu_status ccu_module_compile(ccu_device device, ccu_module *module, const ccu_s
   ccu_bytes bundle = {0};
   CCU_TRY(compile(source, &info, &bundle, &(bool){false}));
   const ccu_status status = ccu_module_add(device, &bundle, module);
+  ccu_bytes_free(&bundle);
+  return status;
+}
+
+static ccu_status take_text(const ccu_bytes *bundle, char **ptx, char **log) {
+  const ccu_section plain = ccu_bundle_find(bundle, CCU_SECTION_PTX);
+  ccu_bytes noted = {0};
+  ccu_bytes_add(&noted, plain.data, plain.size);
+  ccu_cpu_note_add(&noted, ccu_bundle_find(bundle, CCU_SECTION_PLUGIN));
+  *log = noted.failed ? NULL : strdup(ccu_bundle_find(bundle, CCU_SECTION_LOG).data);
+  if (!*log) ccu_bytes_free(&noted);
+  *ptx = noted.data;
+  return *log ? CCU_OK : ccu_fail_host_memory();
+}
+
+ccu_status ccu_raw_compile(char **ptx, char **log, const ccu_source *source) {
+  CCU_TRY(ccu_enter("ccu_raw_compile"));
+  CCU_TRY(check_source(source));
+  const ccu_request request = {source, "program.cu", source->text, .is_raw = true};
+  ccu_key key = {0};
+  ccu_bytes bundle = {0};
+  ccu_status status = fetch_or_compile(&request, &key, &bundle, &(bool){false});
+  if (!status) status = take_text(&bundle, ptx, log);
+  ccu_key_free(&key);
   ccu_bytes_free(&bundle);
   return status;
 }

@@ -13,6 +13,7 @@ typedef struct ccu_request {
   const char *text;
   /* Where the source names no target: the device, or NULL for sm_80. */
   const ccu_device_info *device;
+  bool is_raw; /* for ccu_raw_compile */
 } ccu_request;
 
 /* All that a compilation's result depends on. */

@@ -119,37 +119,53 @@ static void need_toolkit(void) {
     skip_because("the CUDA toolkit with its math libraries was not found");
 }
 
-TEST(nvidias_libraries_are_linked_only_where_they_are_called) {
-  write_file("habit.cpp", "#include <cuda.h>\n#include <cuda_runtime.h>\n"
-                          "int main() { return cudaFree(0); }\n");
-  assert_succeeds(nvcc("habit.cpp", "-lcuda", "-lcublasLt", "-run"));
-  need_toolkit();
+TEST(nvidias_libraries_are_linked_only_for_calls_with_no_stand_in) {
   write_file("calls.cpp",
              "#include <cusolverDn.h>\n#include <cublasLt.h>\n#include <cusparse.h>\n"
              "#include <cuda.h>\n#include <cuda_runtime.h>\n"
              "int main(int argc, char **) {\n  cublasHandle_t blas;\n  cusparseHandle_t sparse;\n"
-             "  if (argc > 1) cublasCreate(&blas), cusparseCreate(&sparse),\n"
-             "    cublasLtMatmulDescDestroy(0);\n"
+             "  if (argc > 1) cublasCreate(&blas), cusparseCreate(&sparse), MORE;\n"
              "  return cudaFree(0) != cudaSuccess;\n}\n");
-  assert_succeeds(
-      nvcc("calls.cpp", "-lcublas", "-lcublasLt", "-lcusparse_static", "-lcusolver", "-lcuda"));
+#define LIBRARIES "-lcublas", "-lcublasLt", "-lcusparse_static", "-lcusolver", "-lcuda", "-lnvrtc"
+  assert_succeeds(nvcc("calls.cpp", "-DMORE=cublasLtMatmulDescDestroy(0)", LIBRARIES));
+  assert_succeeds(shell("CCUDA_BACKEND=cpu ./a.out; ! readelf -d a.out | grep libcu"));
+  need_toolkit();
+  assert_succeeds(nvcc("calls.cpp",
+                       "-DMORE=cusparseDestroySpVec(0) + cublasLtMatrixTransformDescDestroy(0)",
+                       LIBRARIES));
   assert_succeeds(shell("readelf -d a.out | grep -o 'libcu[a-zA-Z]*' | xargs\n"
                         "nm -D a.out | grep -o 'cublasCreate.*so'"));
   assert_string_equal(output, "libcublas libcublasLt libcusparse\ncublasCreate_v2@libcublas.so\n");
   assert_fails(run("env", "CCUDA_BACKEND=cpu", "./a.out"), "cuSPARSE", "only on a GPU");
 }
 
-TEST(the_toolkit_makes_images_for_the_driver) {
-  write_file("k.cu", "extern \"C\" __global__ void twice(int *x) { *x *= 2; }\n");
-  need_toolkit();
+TEST(images_for_the_driver_run_on_the_cpu_and_under_the_checker) {
+  write_file("k.cu", "extern \"C\" __global__ void add(int *x) { *x += 5; }\n");
+  write_file(
+      "load.c",
+      "#include <cuda.h>\n#include <stdio.h>\nint main(int argc, char **argv) {\n"
+      "  static char image[1 << 20];\n  CUmodule m;\n  CUfunction f;\n  CUdeviceptr x;\n"
+      "  int sum = 7;\n  return !fread(image, 1, sizeof image, fopen(argv[1], \"r\")) ||\n"
+      "    cuInit(0) || cuModuleLoadData(&m, image) || cuModuleGetFunction(&f, m, \"add\") ||\n"
+      "    cuMemAlloc(&x, 4) || cuMemcpyHtoD(x, &sum, 4) ||\n"
+      "    cuLaunchKernel(f, 2, 1, 1, 1, 1, 1, 0, 0, (void *[]){&x}, 0) ||\n"
+      "    cuMemcpyDtoH(&sum, x, 4) || printf(\"%d\", sum) < 0;\n}\n");
+  assert_succeeds(nvcc("load.c", "-lcuda", "-o", "load"));
+  assert_succeeds(nvcc("load.c", "-lcuda", "-o", "checked", "--check", "-g"));
+  assert_succeeds(nvcc("k.cu", "-ptx", "--check"));
+  assert_fails(run("./checked", "k.ptx"), "race", "k.cu:1");
+  assert_fails(run("env", "CCUDA_BACKEND=cpu", "./load", "k.ptx"), "compiled with --check");
+  write_file("k.cu", "extern \"C\" __global__ void add(int *x) { atomicAdd(x, 5); }\n");
   write_file("k.fatbin", "notes");
   assert_fails(nvcc("k.cu", "-fatbin"), "k.fatbin", "a cubin or a fatbin");
-  assert_succeeds(nvcc("k.cu", "-cubin", "-o", "image"));
-  assert_succeeds(shell("readelf -SW image 2>&1 | grep -F .text.twice"));
+  assert_succeeds(nvcc("k.cu", "-cubin"));
+  assert_succeeds(shell("[ $(CCUDA_BACKEND=cpu ./load k.cubin) = 17 ]"));
+  need_toolkit();
+  assert_succeeds(shell("readelf -SW k.cubin 2>&1 | grep -F .text.add"));
   assert_succeeds(nvcc("k.cu", "-fatbin", "-gencode=arch=compute_80,code=sm_80",
                        "-gencode=arch=compute_90a,code=sm_90a", "-o", "image"));
-  assert_succeeds(shell("head -c4 image | od -An -tx4"));
-  assert_string_equal(output, " ba55ed50\n");
+  assert_succeeds(shell("head -c4 image | od -An -tx4; CCUDA_BACKEND=cpu ./load image"));
+  assert_string_equal(output, " ba55ed50\n17");
 }
 
 TEST(host_code_has_openmp) {
@@ -210,8 +226,8 @@ int main(void) {
       cuda_workspace_test(device_code_is_linked_across_files),
       cuda_workspace_test(the_environment_asks_for_the_checker),
       cuda_workspace_test(ccuda_run_links_what_a_program_needs),
-      cuda_workspace_test(nvidias_libraries_are_linked_only_where_they_are_called),
-      cuda_workspace_test(the_toolkit_makes_images_for_the_driver),
+      cuda_workspace_test(nvidias_libraries_are_linked_only_for_calls_with_no_stand_in),
+      cuda_workspace_test(images_for_the_driver_run_on_the_cpu_and_under_the_checker),
       cuda_workspace_test(host_code_has_openmp),
       cuda_workspace_test(a_shared_library_and_its_program_have_one_runtime),
       cuda_workspace_test(bad_command_lines_are_refused_and_nothing_is_lost),

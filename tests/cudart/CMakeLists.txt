@@ -16,3 +16,6 @@ set_target_properties(cudart_sharing_test PROPERTIES ENABLE_EXPORTS ON)
 
 ccuda_add_device_test(cudart_math math_cublas.c math_arrays.c kernels.c work.kernel.c)
 target_link_libraries(cudart_math_test PRIVATE ccuda::cudart ${CMAKE_DL_LIBS})
+
+ccuda_add_device_test(cudart_stand_ins stand_ins_math.c)
+target_link_libraries(cudart_stand_ins_test PRIVATE ccuda::stand_ins)

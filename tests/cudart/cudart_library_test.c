@@ -78,12 +78,52 @@ TEST(the_math_libraries_values_and_signatures_are_nvidias) {
                "curandGenerate(");
 }
 
+#define STAND_INS "driver nvrtc cusparse cusolver cublaslt"
+#define THEIR_HEADERS "cuda.h nvrtc.h cusparse.h cusolverDn.h cublasLt.h"
+#define LIST_STAND_INS                                                                  \
+  "printf '#include <detail/%s_api.h>\\n' " STAND_INS " > ours.h\n"                     \
+  "cc -E -P" FLAGS "'-DCCU_CUDART_API=@' ours.h | tr '\\n' ' ' > text\n"                \
+  "grep -oP '[;}] *\\K(const char \\*|(CUresult|nvrtcResult|cu\\w+_t) )(cu|nvrtc)\\w+ " \
+  "?\\([^;]*(?=;)' text > calls\n"
+
+TEST(every_stand_in_is_defined_and_hidden) {
+  assert_succeeds(shell(
+      LIST_STAND_INS
+      "c++ -std=c++11 -fsyntax-only -x c++" FLAGS "ours.h\n"
+      "readelf -sW '" BUILD_FOLDER "/" LIB_FOLDER "'/libccuda_stand_ins.a |\n"
+      "  awk '$5 == \"GLOBAL\" && $7 != \"UND\" && $8 !~ /^(ccu_|_)/ { print $8, $6 }' | sort > "
+      "defined\n"
+      "grep -oP '^[^(]*?\\K\\w+(?= ?\\()' calls | sed 's/$/ HIDDEN/' | sort | diff - defined"));
+  assert_holds(read_file("defined"), "cuLaunchKernel ", "nvrtcGetPTX ", "cusparseDcsrilu02 ",
+               "cusolverDnSgesvd ", "cublasLtMatmul ");
+}
+
+/* On a GPU their arguments go to NVIDIA's libraries as they are, so the sizes count too. */
+TEST(the_stand_ins_values_signatures_and_sizes_are_nvidias) {
+  if (shell("cd '" TOOLKIT_HEADERS
+            "' && grep -q 'define CUDA_VERSION 13' cuda.h && ls " THEIR_HEADERS))
+    skip_because("the headers of CUDA 13's driver and math libraries were not found");
+  assert_succeeds(shell(
+      LIST_STAND_INS
+      "printf '#include <%s>\\n' " THEIR_HEADERS " > theirs.c; sed 's/$/;/' calls >> theirs.c\n"
+      "grep -oP '\\b(CU[A-Z]*|NVRTC)_\\w+ = \\(?\\w+\\)?' text |\n"
+      "  sed -E 's/^(\\w+) = (.*)/_Static_assert(\\1 == \\2, \"\\1\");/' >> theirs.c\n"
+      "grep -oP '} \\K(CU|cublasLt)\\w+' text | sed 's/.*/char size_of_&[sizeof(&)];/' > sizes.h\n"
+      "echo '#include \"sizes.h\"' | tee -a theirs.c ours.h > /dev/null\n"
+      "cc -c -w -I'" TOOLKIT_HEADERS "' theirs.c; cc -c -x c" FLAGS "ours.h -o ours.o\n"
+      "diff <(nm -P ours.o | cut -d' ' -f1,4) <(nm -P theirs.o | cut -d' ' -f1,4)"));
+  assert_holds(read_file("theirs.c"), "CU_DEVICE_ATTRIBUTE_WARP_SIZE ==", "NVRTC_SUCCESS ==");
+  assert_holds(read_file("sizes.h"), "CUDA_MEMCPY2D", "cublasLtMatmulHeuristicResult_t");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       workspace_test(each_header_stands_alone_in_c11_and_the_templates_take_any_type),
       workspace_test(every_call_is_defined_and_none_can_stand_in_for_nvidias),
       workspace_test(values_and_signatures_are_nvidias),
       workspace_test(the_math_libraries_values_and_signatures_are_nvidias),
+      workspace_test(every_stand_in_is_defined_and_hidden),
+      workspace_test(the_stand_ins_values_signatures_and_sizes_are_nvidias),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

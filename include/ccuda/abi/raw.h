@@ -6,6 +6,7 @@
 #define CCUDA_ABI_RAW_H
 
 #include <ccuda/abi/module.h>
+#include <ccuda/compile.h>
 #include <ccuda/host_memory.h>
 #include <ccuda/kernel_query.h>
 #include <ccuda/texture.h>
@@ -104,6 +105,15 @@ CCU_API CCU_MUST_CHECK ccu_status ccu_raw_fill(ccu_stream stream, void *dst, siz
 /* Each of `args` points to a parameter's own bytes, which for a slice are only its address. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_raw_launch(ccu_stream stream, const ccu_launch *launch,
                                                  const ccu_kernel *kernel, void **args);
+
+/* The bytes of PTX, a cubin or a fatbin, with the CPU's form if that follows. */
+CCU_API size_t ccu_raw_image_size(const void *image);
+/* It lasts as long as the module, and is NULL for one in NVIDIA's formats. */
+CCU_API CCU_MUST_CHECK ccu_status ccu_raw_module_info(ccu_module module,
+                                                      const ccu_module_info **info);
+/* Compiles the source's text as a .cu file into PTX that both back ends load. It takes the options
+ * of C, and -std=c++20, --fmad=false and --ftz=true. The caller frees both strings. */
+CCU_API CCU_MUST_CHECK ccu_status ccu_raw_compile(char **ptx, char **log, const ccu_source *source);
 
 /* A *recording* is a graph whose capture has ended but that is never built: a store of operations,
  * from which graphs are made. */

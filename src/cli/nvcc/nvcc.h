@@ -44,7 +44,7 @@ request parse_request(char *const *argv);
 /* targets.c. Such as "sm_80,sm_90a". */
 const char *targets_of(const request *request);
 
-/* images.c. Has the toolkit make the file `path` of the PTX. */
+/* images.c. Makes a "ptx", "cubin" or "fatbin" of a plug-in's compilation. */
 void make_image(const char *kind, const ccu_compilation *compiled, const char *path);
 
 #endif

@@ -111,23 +111,22 @@ static void compile_cuda(request *request, const unit *unit) {
       .is_cuda = true,
       .preprocess = request->phase == PHASE_PREPROCESS,
       .debug = request->device_debug,
-      .check = request->check && request->phase != PHASE_PTX,
+      .check = request->check,
       .explain = request->explain,
       .cpu_only =
           (request->check && request->phase != PHASE_PTX) || request->phase == PHASE_DEPENDENCIES,
-      .ptx_only = request->phase == PHASE_PTX,
+      .plugin = request->phase == PHASE_PTX,
       .relocatable = request->relocatable && request->phase != PHASE_PTX,
       .no_launchers = true,
   };
   ccu_compilation *compiled = compile_source(options, &request->inputs);
   fputs(compiled->log, stderr);
   if (!compiled->succeeded) ccu_compilation_free(compiled), exit(EXIT_FAILURE);
-  if (options.ptx_only && compiled->output_count > 1 &&
-      strcmp(device_format(request), "fatbin") != 0)
+  if (options.plugin && compiled->output_count > 2 && strcmp(device_format(request), "fatbin") != 0)
     die(EXIT_USAGE, "-%s goes with one architecture only, and these are %s", device_format(request),
         options.targets);
   const ccu_output *made = &compiled->outputs[compiled->output_count - 1];
-  if (options.ptx_only && request->image) make_image(request->image, compiled, unit->result);
+  if (options.plugin) make_image(device_format(request), compiled, unit->result);
   else write_scratch(unit->result, made->data, made->size);
   if (unit->rule_target) {
     const char *rule = rule_for_make(unit->rule_target, compiled, request->phony_headers);
@@ -236,7 +235,7 @@ static void link_objects(const request *request, const word_list *objects, const
   add_words(&command, objects);
   if (device_code) add_word(&command, device_code);
   add_openmp_library(&command, &inputs);
-  add_link_flags(&command, &request->link_flags, &inputs);
+  add_link_flags(&command, &request->link_flags, &inputs, request->check);
   add_runtime_libraries(&command, request->static_runtime);
   run_or_exit(request, &command);
 }

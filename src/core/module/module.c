@@ -1,10 +1,12 @@
 /* Loading and unloading modules. */
 #include "core/module/module.h"
 
+#include "core/module/cpu_note.h"
 #include "core/module/nvidia_formats.h"
 #include "core/module/program.h"
 #include "core/order/deferred.h"
 
+#include <ccuda/abi/raw.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -73,6 +75,9 @@ static ccu_status load_plugin(ccu_module_object *module, ccu_section plugin) {
       (const ccu_module_info *const *)dlsym(module->plugin.handle, CCU_PLUGIN_SYMBOL);
   if (!info) return ccu_fail(CCU_ERROR_COMPILE, "the compiled kernels do not describe themselves");
   CCU_TRY(ccu_module_check_version(*info));
+  if ((*info)->kernel_count && (*info)->kernels->check && !ccu_is_checking)
+    return ccu_fail(CCU_ERROR_UNSUPPORTED, "%s was compiled with --check, and the program was not",
+                    (*info)->source);
   CCU_TRY(ccu_table_reserve((void *)&module->functions, &module->function_capacity,
                             (*info)->kernel_count));
   CCU_TRY(ccu_program_create(module->object.device->context, *info, &module->program));
@@ -91,7 +96,7 @@ static ccu_status load_image(ccu_module_object *module, const void *binary, ccu_
   if (!context->backend->image_load)
     return ccu_fail(
         CCU_ERROR_UNSUPPORTED,
-        "the CPU back end cannot run PTX, cubins or CUDA C++; C kernels run on both back ends");
+        "the CPU back end cannot run PTX, cubins or fatbins, unless ccuda-nvcc made them");
   ccu_bytes_add(&module->ptx, ptx.data, ptx.size);
   ccu_bytes_add(&module->names, names.data, names.size);
   CCU_TRY(ccu_bytes_check(&module->ptx));
@@ -124,6 +129,15 @@ static ccu_status load(ccu_module_object *module, const ccu_bytes *data) {
   return load_image(module, cubin.data, ptx, ccu_bundle_find(data, CCU_SECTION_NAMES));
 }
 
+static ccu_status load_for_backend(ccu_module_object *module, const ccu_bytes *data) {
+  const bool wants_note = !module->object.device->context->backend->image_load;
+  ccu_bytes noted = {0};
+  ccu_status status = wants_note && !ccu_is_bundle(data) ? ccu_cpu_note_read(data, &noted) : CCU_OK;
+  if (!status) status = load(module, noted.size ? &noted : data);
+  ccu_bytes_free(&noted);
+  return status;
+}
+
 static ccu_status publish(ccu_module_object *module, ccu_module *handle) {
   ccu_device_object *device = module->object.device;
   ccu_lock();
@@ -142,7 +156,8 @@ static ccu_status add(ccu_device_object *device, const ccu_bytes *data, ccu_modu
   module->object.device = device;
   module->variables = calloc(1, sizeof *module->variables + CCU_MAX_VARIABLES * sizeof(ccu_range));
   pthread_mutex_lock(&device->context->loading);
-  const ccu_status status = module->variables ? load(module, data) : ccu_fail_host_memory();
+  const ccu_status status =
+      module->variables ? load_for_backend(module, data) : ccu_fail_host_memory();
   pthread_mutex_unlock(&device->context->loading);
   module->is_loaded = !status;
   if (!status) return publish(module, handle);
@@ -188,4 +203,12 @@ ccu_status ccu_module_native(ccu_module handle, void **native) {
   for (size_t i = 0; i < module->function_count; i++) module->functions[i]->apart.is_retired = true;
   return ccu_unlock_with(
       ccu_context_expose(module->object.device->context, module->native, native));
+}
+
+ccu_status ccu_raw_module_info(ccu_module handle, const ccu_module_info **info) {
+  CCU_TRY(ccu_enter("ccu_raw_module_info"));
+  ccu_lock();
+  const ccu_module_object *module = ccu_object_find(handle.id, CCU_KIND_MODULE, NULL, "module");
+  *info = module && module->program ? module->program->info : NULL;
+  return ccu_unlock_with(module ? CCU_OK : CCU_ERROR_HANDLE);
 }

@@ -28,6 +28,20 @@ static bool elf_is_whole(const ccu_bytes *image) {
          holds(image, head.e_phoff, (uint64_t)head.e_phnum * head.e_phentsize);
 }
 
+size_t ccu_binary_image_size(const char *image) {
+  if (strncmp(image, ELFMAG, SELFMAG) == 0) {
+    Elf64_Ehdr head;
+    memcpy(&head, image, sizeof head);
+    const size_t sections = head.e_shoff + (size_t)head.e_shnum * head.e_shentsize,
+                 segments = head.e_phoff + (size_t)head.e_phnum * head.e_phentsize;
+    return sections > segments ? sections : segments;
+  }
+  fatbin_head head = {FATBIN_MAGIC};
+  if (strncmp(image, (const char *)&head, sizeof head.magic) != 0) return 0;
+  memcpy(&head, image, sizeof head);
+  return head.head_bytes + head.body_bytes;
+}
+
 ccu_status ccu_image_check(const ccu_bytes *image, bool *is_ptx) {
   fatbin_head fatbin = {0};
   if (holds(image, 0, sizeof fatbin)) memcpy(&fatbin, image->data, sizeof fatbin);

@@ -12,6 +12,9 @@
 #define CCU_TYPE_POINTER "pointer"
 #define CCU_TYPE_BITS "bits"
 
+/* What a cubin or a fatbin says that its size is, or 0 for anything else. */
+size_t ccu_binary_image_size(const char *image);
+
 /* The driver is not told an image's size, so one that was cut short must be caught here. */
 CCU_MUST_CHECK ccu_status ccu_image_check(const ccu_bytes *image, bool *is_ptx);
 

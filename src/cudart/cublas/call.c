@@ -53,12 +53,7 @@ static cudaError_t check_scalar(const ccu_raw_blas *raw, const char *name, const
 
 static cudaError_t take_factor(const ccu_raw_blas *raw, const char *name, const void *pointer,
                                ccu_raw_factor *factor) {
-  const size_t size = ccu_raw_type_size(raw->factor_type);
-  CCU_CUDART_TRY(check_scalar(raw, name, pointer, size));
-  memset(factor, 0, sizeof *factor);
-  if (raw->scalars_on_device) factor->on_device = pointer;
-  else memcpy(factor->value, pointer, size);
-  return cudaSuccess;
+  return ccu_cudart_take_factor(name, pointer, raw->factor_type, raw->scalars_on_device, factor);
 }
 
 /* In a product or a sum, a matrix whose factor is 0 need not be there. */

@@ -46,7 +46,7 @@ static inline ccu_raw_blas ccu_cublas_plain(ccu_blas_routine routine, cudaDataTy
 }
 
 cudaError_t ccu_cublas_run(cublasHandle_t handle, ccu_cublas_call *call);
-cublasStatus_t ccu_cublas_status_of(cudaError_t error);
+CCU_CUDART_API cublasStatus_t ccu_cublas_status_of(cudaError_t error);
 
 #define CCU_CUBLAS_NEED_HANDLE()      \
   CCU_CUDART_TRY(handle ? cudaSuccess \

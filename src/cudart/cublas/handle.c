@@ -7,6 +7,7 @@ cublasStatus_t ccu_cublas_status_of(cudaError_t error) {
   switch (error) {
   case cudaSuccess: return CUBLAS_STATUS_SUCCESS;
   case cudaErrorInvalidValue: return CUBLAS_STATUS_INVALID_VALUE;
+  case cudaErrorInitializationError:
   case cudaErrorInvalidResourceHandle: return CUBLAS_STATUS_NOT_INITIALIZED;
   case cudaErrorMemoryAllocation: return CUBLAS_STATUS_ALLOC_FAILED;
   case cudaErrorNotSupported: return CUBLAS_STATUS_NOT_SUPPORTED;

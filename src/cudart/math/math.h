@@ -18,12 +18,16 @@
   })
 
 /* Fails unless a kernel could reach `count` elements from `pointer`. */
-cudaError_t ccu_cudart_check_operand(const char *name, const void *pointer, size_t size,
-                                     size_t count);
+CCU_CUDART_API cudaError_t ccu_cudart_check_operand(const char *name, const void *pointer,
+                                                    size_t size, size_t count);
 /* The same for memory that has to be ccuda's, of which it gives a view. */
 cudaError_t ccu_cudart_view_operand(const char *name, const void *pointer, size_t size,
                                     size_t count, ccu_view *view);
 /* Fails if the host cannot touch it. */
 cudaError_t ccu_cudart_check_host(const char *name, const void *pointer);
+/* Copies alpha or beta, or if that is on the device, its address. */
+CCU_CUDART_API cudaError_t ccu_cudart_take_factor(const char *name, const void *pointer,
+                                                  unsigned type, bool is_on_device,
+                                                  ccu_raw_factor *factor);
 
 #endif

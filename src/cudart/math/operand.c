@@ -1,6 +1,7 @@
 #include "cudart/math/math.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* NVIDIA's libraries do not look for these faults, so a program may not look at the status. */
 static cudaError_t tell(const char *title, cudaError_t error) {
@@ -51,4 +52,15 @@ cudaError_t ccu_cudart_check_host(const char *name, const void *pointer) {
   return tell(
       "wrong direction",
       ccu_cudart_fail_value("%s (%p) has to be the host's, but is device memory", name, pointer));
+}
+
+cudaError_t ccu_cudart_take_factor(const char *name, const void *pointer, unsigned type,
+                                   bool is_on_device, ccu_raw_factor *factor) {
+  const size_t size = ccu_raw_type_size(type);
+  CCU_CUDART_TRY(is_on_device ? ccu_cudart_check_operand(name, pointer, size, 1)
+                              : ccu_cudart_check_host(name, pointer));
+  memset(factor, 0, sizeof *factor);
+  if (is_on_device) factor->on_device = pointer;
+  else memcpy(factor->value, pointer, size);
+  return cudaSuccess;
 }

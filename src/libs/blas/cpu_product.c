@@ -42,7 +42,7 @@ LANES_FUNCTION void pass_lanes(const pass *pass, size_t col) {
 }
 DEFINE_STEP(pass_in_f32, pass_lanes)
 
-static double activate(ccu_matmul_activation activation, double x) {
+double ccu_cpu_activate(ccu_matmul_activation activation, double x) {
   if (activation == CCU_MATMUL_RELU) return x < 0 ? 0 : x;
   if (activation == CCU_MATMUL_GELU)
     return x / 2 * (1 + tanh(sqrt(M_2_PI) * (x + 0.044715 * x * x * x)));
@@ -54,7 +54,7 @@ static void pass_in_f64(const pass *pass, int64_t col) {
   for (int64_t row = 0; row < pass->length; row++) {
     const double x = get(&pass->from, row + col * pass->from.ld);
     ccu_set_real(pass->to.dtype, pass->to.data, row + col * pass->to.ld,
-                 activate(pass->activation, pass->bias ? x + get(pass->bias, row) : x));
+                 ccu_cpu_activate(pass->activation, pass->bias ? x + get(pass->bias, row) : x));
   }
 }
 

@@ -74,5 +74,6 @@ void ccu_lt_plan_free(struct ccu_lt_plan *native); /* accepts NULL */
 CCU_MUST_CHECK ccu_status ccu_cpu_product(const ccu_blas_args *args, const ccu_dense *bias,
                                           ccu_matmul_activation activation);
 void ccu_cpu_multiply(const ccu_blas_args *args);
+double ccu_cpu_activate(ccu_matmul_activation activation, double x);
 
 #endif

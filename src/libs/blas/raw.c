@@ -8,6 +8,8 @@ ccu_dtype ccu_dtype_of(cudaDataType type) {
   case CUDA_C_32F: return CCU_DTYPE_F32;
   case CUDA_R_64F:
   case CUDA_C_64F: return CCU_DTYPE_F64;
+  case CUDA_R_8F_E4M3: return CCU_DTYPE_E4M3;
+  case CUDA_R_8F_E5M2: return CCU_DTYPE_E5M2;
   case CUDA_R_32I: return CCU_DTYPE_I32;
   default: return CCU_DTYPE_NONE;
   }

@@ -14,6 +14,7 @@ enum { CCU_LAPACK_COL_MAJOR = 102, CCU_LAPACK_WORK_MEMORY_ERROR = -1010 };
   CCU_LAPACKE(X, p##getrf_work, int, int, T *, int, int *)                                      \
   CCU_LAPACKE(X, p##getrs_work, char, int, int, const T *, int, const int *, T *, int)          \
   CCU_LAPACKE(X, p##potrf_work, char, int, T *, int)                                            \
+  CCU_LAPACKE(X, p##potrs_work, char, int, int, const T *, int, T *, int)                       \
   CCU_LAPACKE(X, p##geqrf_work, int, int, T *, int, T *, T *, int)                              \
   CCU_LAPACKE(X, p##orgqr_work, int, int, int, T *, int, const T *, T *, int)                   \
   CCU_LAPACKE(X, p##ormqr_work, char, char, int, int, int, const T *, int, const T *, T *, int, \

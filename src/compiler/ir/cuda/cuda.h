@@ -28,5 +28,8 @@ void ccu_cuda_drop_merging(ccu_ir *ir);
 const char *ccu_cuda_own_name(ccu_build *build, const char *symbol);
 /* Fits a relocatable file's IR for linking. The CPU form goes by the GPU's `interface`. */
 ccu_ir *ccu_cuda_prepare_for_linking(ccu_ir *ir, const ccu_interface *interface);
+/* The driver API finds a static variable by its plain name, so a module that is loaded makes it
+ * public. The CPU form goes by the GPU's `interface`. */
+ccu_ir *ccu_cuda_expose_statics(ccu_ir *ir, const ccu_interface *interface);
 
 #endif

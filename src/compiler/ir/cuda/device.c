@@ -79,6 +79,7 @@ static ccu_ir *call_libdevice(ccu_ir *ir) {
 }
 
 ccu_ir *ccu_cuda_adapt_gpu_form(ccu_ir *ir) {
+  if (ir->build->options->plugin) ir = ccu_cuda_expose_statics(ir, NULL);
   ccu_cuda_drop_merging(ir);
   ir = call_libdevice(unquote_names(ir));
   if (ir->build->options->relocatable) ir = ccu_cuda_prepare_for_linking(ir, NULL);
@@ -119,6 +120,7 @@ static const char *without_ptx(ccu_build *build, const char *line) {
 }
 
 ccu_ir *ccu_cuda_adapt_cpu_form(ccu_ir *ir, const ccu_interface *interface) {
+  if (ir->build->options->plugin) ir = ccu_cuda_expose_statics(ir, interface);
   ccu_cuda_drop_merging(ir);
   mark_dynamic_shared(ir);
   CCU_EACH (symbol, ir->symbols, ir->symbol_count) {

@@ -3,6 +3,7 @@
  * Assumes unoptimised IR. Leaves one file's own copy of each inline function and template. In a
  * relocatable file, it leaves no name that another file could define as something else. */
 #include "compiler/emit/generate.h"
+#include "compiler/ir/annotations.h"
 #include "compiler/ir/cuda/cuda.h"
 #include "compiler/ir/lower.h"
 #include "compiler/ir/syntax.h"
@@ -70,6 +71,31 @@ ccu_ir *ccu_cuda_prepare_for_linking(ccu_ir *ir, const ccu_interface *interface)
       ccu_make_private(ir, symbol);
       ccu_ir_replace(ir, symbol->line, " internal ", " weak_odr ");
     }
+  }
+  return ccu_ir_reread(ir);
+}
+
+/* The name of a static variable that is in no namespace, or NULL. */
+static const char *plain_static_name(const ccu_ir *ir, const ccu_symbol *symbol) {
+  if (symbol->is_function || !ccu_starts_with(symbol->name, "_ZL") ||
+      !ccu_symbol_is_static(ir, symbol))
+    return NULL;
+  const char *name = ccu_symbol_source_name(ir, symbol);
+  return name && !ccu_starts_with(name, "ccu_") && !ccu_starts_with(name, "__") ? name : NULL;
+}
+
+ccu_ir *ccu_cuda_expose_statics(ccu_ir *ir, const ccu_interface *interface) {
+  CCU_EACH (symbol, ir->symbols, ir->symbol_count) {
+    const char *name = plain_static_name(ir, symbol);
+    if (!name || ccu_symbol_is_shared(ir, symbol)) continue;
+    if (interface ? !ccu_interface_has(interface, name)
+                  : !ccu_symbol_is_writable(ir, symbol) &&
+                        !ccu_annotation_find(ir, symbol, "ccuda.constant", NULL))
+      continue;
+    ccu_ir_replace(ir, symbol->line, " internal ", " ");
+    if (!ccu_ir_replace(ir, symbol->line, " global ", " externally_initialized global "))
+      ccu_ir_replace(ir, symbol->line, " constant ", " externally_initialized constant ");
+    ccu_ir_rename(ir, symbol, name);
   }
   return ccu_ir_reread(ir);
 }
