@@ -229,7 +229,9 @@ def report_rotary(bench: Bench, draw: random.Random) -> float:
     ours = bench.time_ours(
         lambda _: bench.ccuda.call("ccu_rotary", bench.ccuda.stream, *operands), 4
     )
-    copy = time_theirs(lambda _: both[0].copy_(both[1]), 4)
+    # A graph's own copies are at times far slower than a kernel that moves the same bytes.
+    copies = (lambda _: both[0].copy_(both[1]), lambda _: torch.neg(both[1], out=both[0]))
+    copy = min(time_theirs(work, 4) for work in copies)
     order = "tokens" if tokens_first else "heads"
     print(f"rotary of {heads} x {tokens} x {size}, {order} first: {ours:.1f} us; a copy {copy:.1f}")
     return copy / ours

@@ -405,6 +405,8 @@ TEST(long_caches) {
   if (!on_gpu() || under_sanitizer()) skip_because("it takes a GPU's speed");
   check(1, 4, 1, 1, 70000, 64, BF16, STEP(64), LENGTHS(69999));
   check(1, 32, 8, 1, 4096, 64, BF16, STEP(64), LENGTHS(4000));
+  check(1, 32, 8, 1, 4112, 128, BF16, STEP(128), LENGTHS(4097));
+  check(2, 8, 2, 1, 2000, 256, F16, STEP(256), LENGTHS(1999, 700), .page_tokens = 16);
   check(8, 40, 40, 1, 130, 64, F16, STEP(64), LENGTHS(1, 130, 64, 65, 100, 9, 128, 129));
 }
 

@@ -17,21 +17,26 @@ __global__ void __launch_bounds__(WARPS *warpSize)
   job work = {.head = head % p.plan->sequence_heads};
   work.kv_head = work.head / p.plan->heads_per_kv_head;
   const unsigned sequence = head / p.plan->sequence_heads;
+  work.sequence = ccu_attention_find_sequence(&p.plan->layout, (ccu_attention_tables){0}, sequence);
+  const float *splits = records + split_offset(p, &work, query, plan.splits, 0);
+  uint4 *out_row = p.out + query_offset(p.plan->out, &work, query);
+  const unsigned lane = lane_has_columns(p) ? ccu_lane() : 0, stride = split_stride(p);
   cudaTriggerProgrammaticLaunchCompletion();
   cudaGridDependencySynchronize();
 
-  work.sequence = ccu_attention_find_sequence(&p.plan->layout, p.tables, sequence);
   partial result = no_keys();
   FOR_ROLLED (unsigned first = warp * MAX_PARTS; first < plan.splits; first += warps * MAX_PARTS)
-    merge_strided(p, &result, records + split_offset(p, &work, query, plan.splits, first),
-                  split_stride(p), plan.splits - first);
+    merge_strided(&result, splits + first * stride, stride, plan.splits - first, MAX_PARTS, lane);
   if (warps > 1) {
-    store_record(p, merged[warp], &result);
+    store_record(merged[warp], &result, true);
     __syncthreads();
     if (warp) return;
-    merge_strided(p, &result, (const float *)merged + RECORD_FLOATS, RECORD_FLOATS, warps - 1);
+    merge_strided(&result, (const float *)merged + RECORD_FLOATS, RECORD_FLOATS, warps - 1,
+                  MAX_PARTS - 1, lane);
   }
-  const uint4 *row = plan.frequencies ? p.out + query_offset(p.plan->out, &work, query)
-                                      : p.q + query_offset(p.plan->q, &work, query);
-  finish(p, &work, query, row, &result);
+  if (store_result(p, (uint32_t *)out_row, &result)) return;
+  work.sequence = ccu_attention_find_sequence(&p.plan->layout, p.tables, sequence);
+  attend_one(p, &work, query,
+             plan.frequencies ? out_row : p.q + query_offset(p.plan->q, &work, query),
+             (uint32_t *)out_row);
 }

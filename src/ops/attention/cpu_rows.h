@@ -12,8 +12,17 @@ LANES_FUNCTION line row_of(const ccu_tensor *tensor, size_t batch, size_t head, 
   return line_of(tensor, batch * strides[BATCH] + head * strides[HEAD] + token * strides[TOKEN]);
 }
 
+LANES_FUNCTION void load_dense_row(floats *to, line from, ccu_dtype dtype) {
+  for (size_t i = 0; i < from.len; i += LANES)
+    load_lanes(to++, &(line){from.data + i * 2, dtype, LANES, 1}, 0, 0);
+}
+
+/* A few queries spend most of their time here, so the usual rows have loops without choices. */
 LANES_FUNCTION void load_row(floats *to, line from) {
-  for (size_t i = 0; i < from.len; i += LANES) load_lanes(to++, &from, i, 0);
+  if (from.stride != 1)
+    for (size_t i = 0; i < from.len; i += LANES) load_lanes(to++, &from, i, 0);
+  else if (from.dtype == CCU_DTYPE_F16) load_dense_row(to, from, CCU_DTYPE_F16);
+  else load_dense_row(to, from, CCU_DTYPE_BF16);
 }
 
 LANES_FUNCTION void store_row(line to, floats *from) {

@@ -22,9 +22,7 @@ enum {
   WARP_ROWS = CCU_ATTENTION_WARP_QUERIES,
   STAGE_BYTES = 2 * BLOCK_BYTES, /* a slice of keys, and one of values */
   STAGED_BYTES = 2 * HEAD_SIZE + CCU_DECODE_ROW_PADDING,
-  REGISTERS = HEAD_SIZE == 64    ? 128
-              : HEAD_SIZE == 128 ? 168
-                                 : 255, /* for 16, 12 and 8 warps */
+  LEAD_ROUNDS = 3, /* before its last copy, a block lets the next kernel start */
 };
 _Static_assert(WARP_ROWS * RECORD_FLOATS * 4 <= 2 * STAGE_BYTES, "a ring holds its warp's records");
 
@@ -38,7 +36,8 @@ typedef struct decoder {
 
   job work; /* without a head */
   unsigned warp, split, first_row, rows;
-  ccu_attention_range keys; /* of the split */
+  ccu_attention_range keys; /* of the split, from a multiple of KEYS */
+  ccu_attention_range read; /* those of them that are seen, and not new */
   int first_new_key;        /* or the end of the keys, if none is new */
 } decoder;
 
@@ -82,30 +81,37 @@ static __forceinline__ void set_length(decoder *d, int length) {
   d->first_new_key = d->work.sequence.keys - (int)new_tokens(d);
   const int first = seen_by(d->p, &d->work, query_of(d, 0)).first,
             end = seen_by(d->p, &d->work, query_of(d, d->rows - 1)).end;
-  const unsigned slices = (unsigned)(end - first + KEYS - 1) / KEYS;
+  const unsigned slices = (unsigned)(end - (first & -KEYS) + KEYS - 1) / KEYS;
   const int share = (int)ccu_decode_divide(slices + d->plan->splits - 1, d->plan->per_split) * KEYS;
-  d->keys.first = first + (int)d->split * share;
+  d->keys.first = (first & -KEYS) + (int)d->split * share;
   d->keys.end = min(d->keys.first + share, end);
+  d->read = (ccu_attention_range){first, max(first, min(d->keys.end, d->first_new_key))};
 }
 
-/* Asks for the split's first keys and values in L2, which is safe before the earlier kernel ends.
- */
-static __forceinline__ void prefetch_keys([[maybe_unused]] const decoder *d) {
-#if CCU_HAS_TMA
-  enum { RUN = 32 };
-  const int offset = (int)threadIdx.x / 2 * RUN, key = d->keys.first + offset;
-  if (offset >= d->plan->prefetched_keys || key >= d->keys.end) return;
-  const ccu_attention_slot slot = {d->work.sequence.kv_batch, (unsigned)key, true};
-  ccu_bulk_prefetch(threadIdx.x % 2 ? d->p.v + key_offset(d->p.plan->v, &d->work, slot)
-                                    : d->p.k + key_offset(d->p.plan->k, &d->work, slot),
-                    (unsigned)min(d->keys.end - key, RUN) * d->p.plan->head_pieces * 16);
+/* Asks for the split's first slices in L2, which is safe before the earlier kernel ends. A page's
+ * number is a guess too, and must not stay in L1. */
+static __forceinline__ void prefetch_slices([[maybe_unused]] const decoder *d) {
+#if CCU_GPU && CCU_HAS_TMA
+  const ccu_attention_plan *plan = d->p.plan;
+  const int key = d->keys.first + (int)threadIdx.x / 2 * KEYS;
+  if (blockIdx.x >= d->plan->prefetching_blocks || threadIdx.x / 2 >= d->plan->prefetched_slices ||
+      key >= d->keys.end)
+    return;
+  ccu_attention_slot slot = {d->work.sequence.kv_batch, (unsigned)key, true};
+  if (d->p.tables.pages) {
+    const int *numbers = d->p.tables.pages + (size_t)slot.batch * plan->layout.table_stride;
+    slot.batch = (unsigned)__ldcg(numbers + slot.token / plan->layout.page_tokens);
+    slot.token %= plan->layout.page_tokens;
+  }
+  if (slot.batch >= plan->layout.page_count) return;
+  ccu_bulk_prefetch(threadIdx.x % 2 ? d->p.v + key_offset(plan->v, &d->work, slot)
+                                    : d->p.k + key_offset(plan->k, &d->work, slot),
+                    (unsigned)min(d->keys.end - key, KEYS) * plan->head_pieces * 16);
 #endif
 }
 
 static __forceinline__ void wait_for_all_but(unsigned groups) {
-  _Static_assert(CCU_DECODE_MAX_STAGES == 4, "each count needs a case");
-  ccu_cp_async_wait(4);
-  if (groups < 4) ccu_cp_async_wait(3);
+  ccu_cp_async_wait(3);
   if (groups < 3) ccu_cp_async_wait(2);
   if (groups < 2) ccu_cp_async_wait(1);
 }
@@ -125,12 +131,12 @@ static __forceinline__ const uint4 *source_of(const decoder *d, unsigned row) {
  * are zeros, here and in the slices. */
 static __forceinline__ void wait_and_stage_rows(const decoder *d) {
   const unsigned piece = threadIdx.x % ROW_PIECES, rows = d->rows + 2 * new_tokens(d);
-  const bool exists = piece < d->p.plan->head_pieces;
+  const bool in_head = piece < d->p.plan->head_pieces;
   unsigned row = threadIdx.x / ROW_PIECES;
   const uint4 *from = source_of(d, min(row, rows - 1));
   cudaGridDependencySynchronize();
   while (row < rows) {
-    ccu_cp_async_cg_16(staged_row(d, row) + piece, from + (exists ? piece : 0), exists ? 16 : 0);
+    ccu_cp_async_cg_16(staged_row(d, row) + piece, from + (in_head ? piece : 0), in_head ? 16 : 0);
     row += blockDim.x / ROW_PIECES;
     if (row < rows) from = source_of(d, row);
   }
@@ -160,45 +166,89 @@ static GPU_INLINE void turn_rows(const decoder *d, const float *frequencies) {
   __syncthreads();
 }
 
-/* A warp's next slice. Half of its lanes have the place of a key, and the others that of a value.
- * They look it up a slice ahead, so that nothing waits for a page's number. */
+/* A warp's next slice. Its page is looked up ahead, so that nothing waits for the number. */
 typedef struct cursor {
   int first_key;
-  unsigned batch, token; /* with a batch past the last if there is nothing to read */
+  unsigned batch, token;
+  const uint4 *k, *v; /* without pages, the lane's first rows */
 } cursor;
 
-static __forceinline__ cursor cursor_at(const decoder *d, int first_key) {
-  const int key = first_key + (int)ccu_lane() % KEYS;
-  if (key >= min(d->keys.end, d->first_new_key)) return (cursor){first_key, UINT32_MAX, 0};
-  const ccu_attention_slot slot = find_key(d->p, &d->work, key);
-  return (cursor){first_key, slot.batch, slot.token};
+static __forceinline__ void look_up(const decoder *d, cursor *at) {
+  const ccu_attention_slot slot = find_key(d->p, &d->work, at->first_key);
+  at->batch = slot.batch, at->token = slot.token;
 }
 
-/* Eight lanes copy each 128 bytes of a row. Rows that are not read become zeros. */
+static __forceinline__ bool exists(const decoder *d, const cursor *at) {
+  return at->batch < d->p.plan->layout.page_count;
+}
+
+static __forceinline__ void find_rows(const decoder *d, cursor *at) {
+  const ccu_attention_slot slot = {exists(d, at) ? at->batch : 0, at->token + ccu_lane() / 8, true};
+  at->k = d->p.k + key_offset(d->p.plan->k, &d->work, slot);
+  at->v = d->p.v + key_offset(d->p.plan->v, &d->work, slot);
+}
+
+static __forceinline__ cursor first_slice(const decoder *d) {
+  cursor at = {.first_key = d->keys.first + (int)d->warp * KEYS};
+  if (at.first_key < d->keys.end) look_up(d, &at);
+  find_rows(d, &at);
+  return at;
+}
+
+static __forceinline__ void advance(const decoder *d, cursor *at) {
+  const unsigned keys = warp_count() * KEYS;
+  at->first_key += (int)keys;
+  at->k += (size_t)keys * d->p.plan->k.token, at->v += (size_t)keys * d->p.plan->v.token;
+  if (d->p.tables.pages && at->first_key < d->keys.end) look_up(d, at);
+}
+
+static __forceinline__ bool is_read(const decoder *d, int key) {
+  return (unsigned)(key - d->read.first) < (unsigned)(d->read.end - d->read.first);
+}
+
+/* Eight lanes copy a key and its value. Unless those `exist`, the rows become zeros. */
+static __forceinline__ void copy_row(const decoder *d, uint32_t slice, unsigned row, const uint4 *k,
+                                     const uint4 *v, bool exist) {
+  FOR_UNROLLED (unsigned panel = 0; panel < PANELS; panel++) {
+    const unsigned piece = panel * 8 + ccu_lane() % 8;
+    const unsigned bytes = exist && piece < d->p.plan->head_pieces ? 16 : 0;
+    const uint32_t to = slice + piece_offset(KEYS, row, piece);
+    ccu_cp_async_cg_16(to, k + piece, bytes);
+    ccu_cp_async_cg_16(to + BLOCK_BYTES, v + piece, bytes);
+  }
+}
+
+static __forceinline__ void copy_slice(const decoder *d, uint32_t slice, cursor *at) {
+  if (d->p.tables.pages) find_rows(d, at);
+  FOR_UNROLLED (unsigned i = 0; i < KEYS; i += 4) {
+    const unsigned row = i + ccu_lane() / 8;
+    copy_row(d, slice, row, at->k + (size_t)i * d->p.plan->k.token,
+             at->v + (size_t)i * d->p.plan->v.token,
+             exists(d, at) && is_read(d, at->first_key + (int)row));
+  }
+}
+
+static __forceinline__ void gather_slice(const decoder *d, uint32_t slice, int first_key) {
+  FOR_ROLLED (unsigned row = ccu_lane() / 8; row < KEYS; row += 4) {
+    ccu_attention_slot slot = {0};
+    if (is_read(d, first_key + (int)row)) slot = find_key(d->p, &d->work, first_key + (int)row);
+    if (!slot.exists) slot.batch = 0;
+    copy_row(d, slice, row, d->p.k + key_offset(d->p.plan->k, &d->work, slot),
+             d->p.v + key_offset(d->p.plan->v, &d->work, slot), slot.exists);
+  }
+}
+
+/* The next kernel must not start much before the end: what it prefetches would not stay in L2. */
 static GPU_INLINE void fetch_slice(const decoder *d, cursor *next, unsigned stage) {
   if (next->first_key < d->keys.end) {
-    const ccu_attention_plan *plan = d->p.plan;
-    const unsigned lane = ccu_lane();
-    const bool exists = next->batch < plan->layout.page_count;
-    const unsigned present = __ballot_sync(CCU_FULL_MASK, exists) >> lane / 8;
-    const ccu_attention_slot slot = {next->batch, next->token, exists};
-    const size_t in_k = key_offset(plan->k, &d->work, slot),
-                 in_v = key_offset(plan->v, &d->work, slot);
-    const size_t mine = !exists ? 0 : lane < KEYS ? in_k : in_v;
-    *next = cursor_at(d, next->first_key + (int)warp_count() * KEYS);
-    const uint32_t to = ccu_shared_address(ring_of(d, d->warp)) + stage * STAGE_BYTES;
-    FOR_UNROLLED (unsigned row = 0; row < 2 * KEYS; row += 4) {
-      const uint4 *from =
-          (row < KEYS ? d->p.k : d->p.v) + __shfl_sync(CCU_FULL_MASK, mine, (int)(row + lane / 8));
-      FOR_UNROLLED (unsigned panel = 0; panel < PANELS; panel++) {
-        const unsigned piece = panel * 8 + lane % 8;
-        ccu_cp_async_cg_16(
-            to + row / KEYS * BLOCK_BYTES + piece_offset(KEYS, row % KEYS + lane / 8, piece),
-            from + piece, (present >> row & 1) && piece < plan->head_pieces ? 16 : 0);
-      }
-    }
+    const uint32_t slice = ccu_shared_address(ring_of(d, d->warp)) + stage * STAGE_BYTES;
+    if (__builtin_expect(d->plan->slices_cross_pages, 0)) gather_slice(d, slice, next->first_key);
+    else copy_slice(d, slice, next);
+    advance(d, next);
   }
   ccu_cp_async_commit();
+  if (next->first_key + LEAD_ROUNDS * (int)warp_count() * KEYS >= d->keys.end)
+    cudaTriggerProgrammaticLaunchCompletion();
 }
 
 /* The true length is read alongside. If the guess was wrong, it starts again. */
@@ -206,7 +256,7 @@ static __forceinline__ cursor fill_ring(decoder *d, int guess) {
   const int *lengths = d->p.tables.lengths;
   FOR_ROLLED (;;) {
     const int length = lengths ? lengths[d->work.sequence.kv_batch] : guess;
-    cursor next = cursor_at(d, d->keys.first + (int)d->warp * KEYS);
+    cursor next = first_slice(d);
     FOR_ROLLED (unsigned stage = 0; stage < d->plan->stages; stage++) fetch_slice(d, &next, stage);
     if (length == guess) return next;
     ccu_cp_async_wait_all();
@@ -260,16 +310,35 @@ static __forceinline__ void hide_unseen(const queries *q, float *scores, int fir
   }
 }
 
-static GPU_INLINE void add_slice(problem p, queries *q, uint32_t slice, int first_key) {
+/* Of the 16 columns from 16 * step on, given a lane's address of the first 16. */
+static __forceinline__ uint32_t at_step(uint32_t first, unsigned step) {
+  return (first ^ step % 4 * 32) + step / 4 * KEYS * ROW_BYTES;
+}
+
+/* Each score has two sums, which halves the chain of products. */
+static __forceinline__ void find_scores(element type, float *scores, const queries *q,
+                                        uint32_t slice) {
   const unsigned lane = ccu_lane();
-  float scores[KEYS / 2] = {0};
+  const uint32_t keys = slice + piece_offset(KEYS, lane / 16 * 8 + lane % 8, lane / 8 % 2);
+  float sums[2][KEYS / 2] = {0};
   FOR_UNROLLED (unsigned step = 0; step < HEAD_SIZE / 16; step++) {
     uint32_t k[4];
-    ccu_ldmatrix_x4(k,
-                    slice + piece_offset(KEYS, lane / 16 * 8 + lane % 8, 2 * step + lane / 8 % 2));
-    add_product(p.type, scores, q->pairs + 4 * step, k);
-    add_product(p.type, scores + 4, q->pairs + 4 * step, k + 2);
+    ccu_ldmatrix_x4(k, at_step(keys, step));
+    add_product(type, sums[step % 2], q->pairs + 4 * step, k);
+    add_product(type, sums[step % 2] + 4, q->pairs + 4 * step, k + 2);
   }
+  FOR_UNROLLED (int i = 0; i < KEYS / 2; i++) scores[i] = sums[0][i] + sums[1][i];
+}
+
+static GPU_INLINE void add_slice(problem p, queries *q, uint32_t slice, int first_key) {
+  enum { EARLY = 4 }; /* steps of values that are loaded while the softmax runs */
+  float scores[KEYS / 2];
+  find_scores(p.type, scores, q, slice);
+  const uint32_t values =
+      slice + BLOCK_BYTES + piece_offset(KEYS, ccu_lane() % 16, ccu_lane() / 16);
+  uint32_t v[EARLY][4];
+  FOR_UNROLLED (unsigned step = 0; step < EARLY; step++)
+    ccu_ldmatrix_x4_trans(v[step], at_step(values, step));
   /* A score that overflowed to minus infinity must not pass for a weight of 0. */
   FOR_UNROLLED (int i = 0; p.type == BF16 && i < KEYS / 2; i++)
     q->state.sum[row_of(i)] += scores[i] * 0;
@@ -280,11 +349,10 @@ static GPU_INLINE void add_slice(problem p, queries *q, uint32_t slice, int firs
   uint32_t weights[4];
   pack_columns(p.type, weights, scores, 0);
   FOR_UNROLLED (unsigned step = 0; step < HEAD_SIZE / 16; step++) {
-    uint32_t v[4];
-    ccu_ldmatrix_x4_trans(v, slice + BLOCK_BYTES +
-                                 piece_offset(KEYS, lane % 16, 2 * step + lane / 16));
-    add_product(p.type, q->sums + 8 * step, weights, v);
-    add_product(p.type, q->sums + 8 * step + 4, weights, v + 2);
+    add_product(p.type, q->sums + 8 * step, weights, v[step % EARLY]);
+    add_product(p.type, q->sums + 8 * step + 4, weights, v[step % EARLY] + 2);
+    if (step + EARLY < HEAD_SIZE / 16)
+      ccu_ldmatrix_x4_trans(v[step % EARLY], at_step(values, step + EARLY));
   }
 }
 
@@ -337,8 +405,10 @@ static __forceinline__ void store_records(const decoder *d, const queries *q) {
 static __forceinline__ partial merge_teams(const decoder *d, unsigned row) {
   const unsigned team = d->plan->team;
   partial result = no_keys();
-  merge_strided(d->p, &result, record_of(d, row), team * d->plan->stages * STAGE_BYTES / 4,
-                warp_count() >> team / 2);
+  const unsigned stride = team * d->plan->stages * STAGE_BYTES / 4,
+                 count = warp_count() >> team / 2;
+  if (count > 2) merge_strided(&result, record_of(d, row), stride, count, MAX_PARTS, ccu_lane());
+  else merge_strided(&result, record_of(d, row), stride, count, 2, ccu_lane());
   return result;
 }
 
@@ -348,7 +418,7 @@ static __forceinline__ partial merge_cluster(const decoder *d, unsigned row) {
   FOR_UNROLLED (unsigned i = 0; i < MAX_PARTS; i++)
     records[i] = ccu_cluster_map(record_of(d, row), min(i, d->plan->splits - 1));
   partial result = no_keys();
-  merge(d->p, &result, records, d->plan->splits);
+  merge(&result, records, d->plan->splits, MAX_PARTS, ccu_lane());
   return result;
 }
 #define IN_CLUSTER(statement) statement
@@ -363,10 +433,10 @@ static __forceinline__ void merge_rows(const decoder *d) {
     const partial part = merge_teams(d, row);
     const job work = job_of(d, row);
     __syncwarp();
-    if (!d->records) store_record(d->p, record_of(d, row), &part);
+    if (!d->records) store_record(record_of(d, row), &part, true);
     else
-      store_record(d->p, d->records + split_offset(d->p, &work, query_of(d, row), splits, d->split),
-                   &part);
+      store_record(d->records + split_offset(d->p, &work, query_of(d, row), splits, d->split),
+                   &part, lane_has_columns(d->p));
   }
   if (d->records) return;
   if (splits > 1) IN_CLUSTER(ccu_cluster_sync());
@@ -376,7 +446,9 @@ static __forceinline__ void merge_rows(const decoder *d) {
     if (splits > 1) IN_CLUSTER(whole = merge_cluster(d, row));
     else whole = merge_teams(d, row);
     const job work = job_of(d, row);
-    finish(d->p, &work, query_of(d, row), staged_row(d, row), &whole);
+    uint32_t *out = (uint32_t *)(d->p.out + query_offset(d->p.plan->out, &work, query_of(d, row)));
+    if (!store_result(d->p, out, &whole))
+      attend_one(d->p, &work, query_of(d, row), staged_row(d, row), out);
   }
   /* The others may still be reading this block's records. */
   if (splits > 1) IN_CLUSTER((__cluster_barrier_arrive_relaxed(), __cluster_barrier_wait()));
@@ -395,9 +467,8 @@ static GPU_INLINE void decode(decoder d) {
   d.rows = min(plan->rows - d.first_row, group_rows);
   const int guess = guess_length(&d);
   set_length(&d, guess);
-  prefetch_keys(&d);
+  prefetch_slices(&d);
   wait_and_stage_rows(&d);
-  cudaTriggerProgrammaticLaunchCompletion();
 
   float frequencies[LANE_PAIRS];
   FOR_UNROLLED (unsigned i = 0; i < LANE_PAIRS; i++) {
@@ -417,7 +488,7 @@ static GPU_INLINE void decode(decoder d) {
 }
 
 #define KERNEL(name, type)                                                                       \
-  __global__ void __maxnreg__(REGISTERS)                                                         \
+  __global__ void __maxnreg__(CCU_DECODE_REGISTERS(HEAD_SIZE))                                   \
       name(void *out, const void *q, const void *k, const void *v, const void *new_k,            \
            const void *new_v, void *stored_k, void *stored_v, const float *frequencies,          \
            const int *lengths, const int *pages, float *records,                                 \

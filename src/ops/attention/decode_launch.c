@@ -7,7 +7,11 @@
 #include "ops/copy/copy.h"
 
 enum { WARP = 32, ELEMENT_BYTES = 2, WARP_ROWS = CCU_ATTENTION_WARP_QUERIES };
-enum { PREFETCH_BYTES = 24 << 20 }; /* of the whole launch, which L2 should have room for */
+enum {
+  PREFETCH_BYTES = 8 << 20, /* of the whole launch; more would push other data out of L2 */
+  BUSY_COLUMNS = 1024,      /* a multiprocessor's warps times the head size, at full speed */
+  LONG_ROUNDS = 16,         /* of a block, which repay more splits */
+};
 
 typedef struct kernel {
   size_t head_size;
@@ -44,6 +48,14 @@ static size_t shared_bytes(const division *d, const ccu_attention_args *args) {
          staged * (row_bytes + CCU_DECODE_ROW_PADDING);
 }
 
+/* On a multiprocessor. */
+static size_t resident_blocks(const division *d, const ccu_attention_args *args) {
+  enum { RESERVED_BYTES = 1024, REGISTERS = 1 << 16 };
+  return ccu_smaller((args->device.max_shared_bytes + RESERVED_BYTES) /
+                         (shared_bytes(d, args) + RESERVED_BYTES),
+                     REGISTERS / (d->warps * WARP * CCU_DECODE_REGISTERS(d->kernel->head_size)));
+}
+
 /* A team is as large as the rows need, and as shared memory allows. */
 static division divide_rows(const ccu_attention_args *args) {
   const size_t *q = args->q.dims, kv_heads = args->k.dims[HEAD];
@@ -58,30 +70,76 @@ static division divide_rows(const ccu_attention_args *args) {
   return d;
 }
 
-static void divide_keys(division *d, const ccu_attention_args *args) {
-  const size_t processors = args->device.multiprocessors;
-  const size_t slices = ccu_divide_up(d->keys, CCU_DECODE_KEYS);
-  d->warps = d->units < processors ? 8 : 4;
-  while (d->warps > d->team &&
-         (d->warps >= 2 * slices || shared_bytes(d, args) > args->device.max_shared_bytes))
-    d->warps /= 2;
-  if (d->kernel->head_size == 64) d->stages = 3;
-  if (shared_bytes(d, args) > args->device.max_shared_bytes) d->stages = 2;
-  d->splits = ccu_smaller(ccu_divide_up(slices, d->warps),
-                          d->units < processors ? processors / d->units : 1);
-  if (ccu_takes_hopper_kernels(&args->device) &&
-      d->keys * d->kernel->head_size * 4 <= 8 * (256 << 10))
-    d->splits = ccu_smaller(d->splits, 8);
-  d->in_clusters = ccu_takes_hopper_kernels(&args->device) && d->splits <= CCU_DECODE_MAX_PARTS;
+static void shrink_until(size_t resident, division *d, const ccu_attention_args *args) {
+  while (d->warps > d->team && resident_blocks(d, args) < resident) d->warps -= d->team;
 }
 
-/* Only rows that lie side by side are prefetched, and only by blocks that start together. */
-static size_t prefetched_keys(const division *d, const ccu_attention_args *args) {
-  const size_t blocks = d->units * d->splits, head_size = args->q.dims[COLUMN];
-  if (args->pages.len || args->k.strides[TOKEN] != head_size ||
-      args->v.strides[TOKEN] != head_size || blocks > 2 * args->device.multiprocessors)
-    return 0;
-  return PREFETCH_BYTES / (blocks * 2 * head_size * ELEMENT_BYTES);
+/* Blocks that all run at once keep the memory busy to their end. Where there are too many for that,
+ * larger ones leave a shorter tail. */
+static void size_blocks(division *d, const ccu_attention_args *args) {
+  const size_t processors = args->device.multiprocessors;
+  const size_t busy_warps = processors * (BUSY_COLUMNS / d->kernel->head_size);
+  const size_t slices = ccu_divide_up(d->keys, CCU_DECODE_KEYS);
+  d->warps = CCU_DECODE_MAX_PARTS;
+  while (d->warps > 2 && d->warps > d->team && d->units * d->warps > busy_warps) d->warps /= 2;
+  if (d->units > processors * resident_blocks(d, args) && d->warps < 4) d->warps = 4;
+  while (d->warps > d->team && d->warps >= 2 * slices) d->warps /= 2;
+  if (d->kernel->head_size == 64 && d->warps == CCU_DECODE_MAX_PARTS) d->stages++;
+  if (!resident_blocks(d, args)) d->stages = 2;
+  shrink_until(1, d, args);
+}
+
+/* About half of the multiprocessors can take all that the memory gives. Splits beyond a cluster's
+ * must save each block more reading than the second kernel costs. */
+static bool suits_clusters(const division *d, const ccu_attention_args *args) {
+  enum { MERGE_BYTES = 128 << 10 };
+  const size_t bytes = 2 * d->keys * d->kernel->head_size * ELEMENT_BYTES;
+  const size_t useful =
+      ccu_smaller(d->splits, ccu_divide_up(args->device.multiprocessors * 6 / 11 + 1, d->units));
+  const bool is_long = bytes * d->units > 12 * PREFETCH_BYTES;
+  return ccu_takes_hopper_kernels(&args->device) &&
+         (d->splits <= CCU_DECODE_MAX_PARTS ||
+          (!is_long && bytes / CCU_DECODE_MAX_PARTS <= bytes / useful + MERGE_BYTES));
+}
+
+/* Each multiprocessor gets a block, or two where one would leave many idle or be short of warps. */
+static void divide_keys(division *d, const ccu_attention_args *args) {
+  const size_t processors = args->device.multiprocessors;
+  size_blocks(d, args);
+  const size_t rounds = ccu_divide_up(d->keys, d->warps * CCU_DECODE_KEYS);
+  d->splits = d->units < processors ? processors / d->units : 1;
+  const bool leaves_idle = 4 * d->units * d->splits < 3 * processors;
+  if (d->units < processors && rounds >= LONG_ROUNDS * d->splits &&
+      (leaves_idle || d->kernel->head_size == 64)) {
+    shrink_until(2, d, args);
+    if (resident_blocks(d, args) > 1) d->splits = 2 * processors / d->units;
+  }
+  d->splits = ccu_smaller(d->splits, rounds);
+  d->in_clusters = suits_clusters(d, args);
+  if (!d->in_clusters) return;
+  /* Large clusters do not pack tightly, and the kernels on either side need room too. */
+  d->splits = ccu_smaller(d->splits, CCU_DECODE_MAX_PARTS);
+  if (d->splits > 2) shrink_until(2, d, args);
+  if (d->splits > 2 && 8 * d->units * d->splits > 7 * processors * resident_blocks(d, args))
+    d->in_clusters = false;
+}
+
+static bool slices_cross_pages(const ccu_attention_args *args) {
+  return args->pages.len && args->layout.page_tokens % CCU_DECODE_KEYS;
+}
+
+/* By the blocks that start together, if a slice's rows lie side by side. */
+static void plan_prefetch(ccu_decode_plan *plan, const division *d,
+                          const ccu_attention_args *args) {
+  const size_t head_size = args->q.dims[COLUMN];
+  if (slices_cross_pages(args) || args->k.strides[TOKEN] != head_size ||
+      args->v.strides[TOKEN] != head_size)
+    return;
+  const size_t blocks =
+      ccu_smaller(d->units * d->splits, args->device.multiprocessors * resident_blocks(d, args));
+  plan->prefetching_blocks = (unsigned)blocks;
+  plan->prefetched_slices =
+      (unsigned)(PREFETCH_BYTES / (blocks * 2 * CCU_DECODE_KEYS * head_size * ELEMENT_BYTES));
 }
 
 static ccu_decode_plan plan_for(const division *d, const ccu_attention_args *args) {
@@ -96,10 +154,11 @@ static ccu_decode_plan plan_for(const division *d, const ccu_attention_args *arg
                           .team = (unsigned)d->team,
                           .stages = (unsigned)d->stages,
                           .frequencies = (unsigned)args->rotary.len,
-                          .prefetched_keys = (int)prefetched_keys(d, args),
+                          .slices_cross_pages = slices_cross_pages(args),
                           .new_k = ccu_attention_strides_of(&args->new_k),
                           .new_v = ccu_attention_strides_of(&args->new_v)};
   plan.common.scale = ccu_attention_float_scale(args) * (float)M_LOG2E; /* q is not shrunk */
+  plan_prefetch(&plan, d, args);
   return plan;
 }
 

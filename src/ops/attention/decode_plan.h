@@ -11,9 +11,10 @@ typedef struct ccu_decode_plan {
   unsigned kv_heads, rows, groups, splits;
   unsigned per_sharing, per_split; /* reciprocals of heads_per_kv_head and of splits */
   unsigned team;                   /* the warps that a group's rows take: 1, 2 or 4 */
-  unsigned stages;                 /* of each warp's ring */
+  unsigned stages;                 /* of each warp's ring: 2 or 3 */
   unsigned frequencies;
-  int prefetched_keys; /* by a block before the earlier kernel has ended */
+  unsigned prefetching_blocks, prefetched_slices; /* before the earlier kernel has ended */
+  bool slices_cross_pages;
   ccu_attention_strides new_k, new_v;
 } ccu_decode_plan;
 
@@ -29,10 +30,12 @@ static inline unsigned ccu_decode_divide(unsigned x, unsigned reciprocal) {
 enum {
   CCU_DECODE_KEYS = 16, /* of a slice, which a warp takes at a time */
   CCU_DECODE_MAX_TEAM = 4,
-  CCU_DECODE_MAX_STAGES = 4,
   CCU_DECODE_MAX_PARTS = 8, /* that are merged at once: a block's warps, or a cluster's blocks */
   CCU_DECODE_HEADER_FLOATS = 8, /* before the sums of a partial result */
   CCU_DECODE_ROW_PADDING = 16,  /* bytes after a query in shared memory, against bank conflicts */
 };
+
+/* Of a thread, which leave a multiprocessor room for 16, 12 and 8 warps. */
+#define CCU_DECODE_REGISTERS(head_size) ((head_size) == 64 ? 128 : (head_size) == 128 ? 168 : 255)
 
 #endif
