@@ -15,8 +15,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+BUILD = Path(__file__).resolve().parent.parent
+sys.path.append(str(BUILD / "data"))
+
 try:
     import torch
+    from binding import DTYPES, I32, Ccuda, Desc, Vector, View, describe
     from torch.nn.attention import SDPBackend, sdpa_kernel
 except ImportError:
     print("skipped: the comparison with cuDNN needs PyTorch")
@@ -28,56 +32,9 @@ ELEMENTS = BATCH_TOKENS * MODEL_WIDTH  # the most that a tensor has
 CALLS = 4
 ROUNDS = 11
 HEAD_START = 1_500_000  # the GPU's cycles in which the host can queue the calls
-DTYPES = {torch.float16: 3, torch.bfloat16: 4}  # as ccu_dtype
-I32 = 7
 ROUTE_PORTABLE = 2  # of src/ops/force.h
 
 Work = Callable[[], torch.Tensor]
-
-
-class View(ctypes.Structure):
-    _fields_ = (("address", ctypes.c_size_t), ("len", ctypes.c_size_t), ("buffer", ctypes.c_uint64))
-
-    @property
-    def __cuda_array_interface__(self) -> dict[str, object]:
-        return {"shape": (self.len,), "typestr": "<i2", "data": (self.address, False), "version": 2}
-
-
-class Error(ctypes.Structure):
-    _fields_ = (("status", ctypes.c_int), ("code", ctypes.c_int), ("message", ctypes.c_char_p))
-
-
-class Tensor(ctypes.Structure):
-    _fields_ = (
-        ("data", View),
-        ("dtype", ctypes.c_int),
-        ("rank", ctypes.c_size_t),
-        ("dims", ctypes.c_size_t * 5),
-        ("strides", ctypes.c_size_t * 5),
-    )
-
-
-class Vector(ctypes.Structure):
-    _fields_ = (
-        ("data", View),
-        ("dtype", ctypes.c_int),
-        ("len", ctypes.c_size_t),
-        ("stride", ctypes.c_size_t),
-    )
-
-
-class Desc(ctypes.Structure):
-    _fields_ = (
-        ("scale", ctypes.c_float),
-        ("causal", ctypes.c_bool),
-        ("window", ctypes.c_size_t),
-        ("lengths", Vector),
-        ("pages", ctypes.c_size_t * 10),
-        ("starts", Vector),
-        ("new_k", Tensor),
-        ("new_v", Tensor),
-        ("rotary", Vector),
-    )
 
 
 class Choice(ctypes.Structure):
@@ -101,33 +58,6 @@ class Case(NamedTuple):
     @property
     def packed(self) -> bool:
         return len(set(self.lengths)) > 1
-
-
-class Ccuda:
-    """An open device and its stream."""
-
-    def __init__(self, path: str) -> None:
-        self.library = ctypes.CDLL(path)
-        self.library.ccu_last_error.restype = ctypes.POINTER(Error)
-        self.library.ccu_device_stream.restype = ctypes.c_uint64
-        self.device = ctypes.c_uint64()
-        self.call("ccu_device_open", ctypes.byref(self.device), None)
-        self.stream = ctypes.c_uint64(self.library.ccu_device_stream(self.device))
-
-    def call(self, name: str, *arguments: object) -> None:
-        if getattr(self.library, name)(*arguments):
-            sys.exit(self.library.ccu_last_error().contents.message.decode())
-
-    def torch_stream(self) -> torch.cuda.Stream:
-        native = ctypes.c_size_t()
-        self.call("ccu_stream_native", self.stream, ctypes.byref(native))
-        return torch.cuda.ExternalStream(native.value)
-
-    def alloc(self, count: int) -> View:
-        view = View()
-        sizes = ctypes.c_size_t(2), ctypes.c_size_t(count)
-        self.call("ccu_view_alloc", self.stream, ctypes.byref(view), *sizes, False)
-        return view
 
 
 def long_cases(size: int, causal: bool) -> Iterator[Case]:
@@ -165,11 +95,6 @@ def operands(memory: torch.Tensor, case: Case) -> list[torch.Tensor]:
     out = flat[:elements].view(batch, tokens, case.heads, case.size)
     qkv = flat[elements:].view(batch, tokens, 3, case.heads, case.size).unbind(2)
     return [x.transpose(1, 2) for x in (out, *qkv)]
-
-
-def describe(memory: View, x: torch.Tensor) -> Tensor:
-    rest = View(x.data_ptr(), memory.len - int(x.storage_offset()), memory.buffer)
-    return Tensor(rest, DTYPES[x.dtype], 4, tuple(x.shape), x.stride())
 
 
 def peer(case: Case, inputs: list[torch.Tensor], starts: torch.Tensor) -> Work:
@@ -234,11 +159,20 @@ def milliseconds(work: Work) -> float:
     return float(start.elapsed_time(end)) / CALLS
 
 
-def compare(ours: Work, theirs: Work) -> list[float]:
+def kernel_milliseconds(work: Work) -> float:
+    """The longest one alone, as PyTorch plans each packed call anew and adds kernels."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        work()
+        torch.cuda.synchronize()
+    return float(max(event.device_time for event in profile.events())) / 1000
+
+
+def compare(ours: Work, theirs: Work, packed: bool) -> list[float]:
     """The medians of our time, their time and the ratio. Who goes first changes each round."""
+    time, count = (kernel_milliseconds, 3) if packed else (milliseconds, ROUNDS)
     rounds = []
-    for i in range(ROUNDS):
-        times = {work: milliseconds(work) for work in ((ours, theirs), (theirs, ours))[i % 2]}
+    for i in range(count):
+        times = {work: time(work) for work in ((ours, theirs), (theirs, ours))[i % 2]}
         rounds.append((times[ours], times[theirs], times[theirs] / times[ours]))
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
@@ -258,7 +192,7 @@ def measure(bench: Bench, case: Case) -> float:
     difference = float((result - expected).norm() / expected.norm())
     if not difference < 5e-3:
         sys.exit(f"the results differ by {difference} for {label(case)}")
-    our_time, their_time, speed = compare(ours, theirs)
+    our_time, their_time, speed = compare(ours, theirs, case.packed)
     scores = case.heads * sum(tokens**2 for tokens in case.lengths)
     work = (2 if case.causal else 4) * scores * case.size * 1e-9
     print(f"{label(case)} {work / our_time:13.0f} {work / their_time:12.0f} {speed:6.3f}x")
@@ -275,7 +209,7 @@ def groups(seed: int, count: int) -> dict[str, list[Case]]:
             for size, causal in itertools.product((128, 64), (False, True))
         },
         "Short sequences": [draw_case(draw, 32, 1024) for _ in range(count)],
-        "Packed sequences": [draw_case(draw, 64, 4096, packed=True) for _ in range(count // 2)],
+        "Packed sequences": [draw_case(draw, 64, 4096, packed=True) for _ in range(count // 4)],
         "The sm_80 kernel against flash": [
             draw_case(draw, 256, 8192)._replace(portable=True) for _ in range(count // 2)
         ],
@@ -284,7 +218,7 @@ def groups(seed: int, count: int) -> dict[str, list[Case]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    beside = Path(__file__).resolve().parent.parent / "lib" / "libccuda.so"
+    beside = BUILD / "lib" / "libccuda.so"
     parser.add_argument("library", nargs="?", default=str(beside), help="the path of libccuda.so")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of the shapes")
     parser.add_argument("--shapes", type=int, default=32, help="how many short ones to draw")

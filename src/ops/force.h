@@ -15,7 +15,8 @@ typedef enum ccu_ops_route {
 typedef struct ccu_ops_choice {
   ccu_ops_route route;
   /* Of the sm_90 product, where 0 has it chosen. `tile_n` alone asks for the persistent kernel, and
-   * `tile_m` for the split one. A product that they do not suit ignores them. */
+   * `tile_m` for the split one. A product that they do not suit ignores them. For attention on
+   * sm_90, a `tile_n` of 64 asks for the small tiles, and any other for the large ones. */
   unsigned tile_n, tile_m, splits;
 } ccu_ops_choice;
 

@@ -167,17 +167,19 @@ TEST(few_rows) {
   }
 }
 
-/* The last two have a negative scale, which takes the path in double. */
+/* Hopper's small tiles, its large ones, and the sm_80 kernel, with each head size. The last three
+ * have a negative scale, which takes the path in double. */
 TEST(attention) {
-  for (unsigned i = 0; i < 6; i++) {
-    const bool is_portable = i == 2 || i == 3 || i == 5;
-    const size_t heads = is_portable ? 1 : 5, tokens = i < 4 ? 200 : 18, size = i & 1 ? 128 : 64;
+  for (unsigned i = 0; i < 9; i++) {
+    const bool is_portable = i % 3 == 2;
+    const size_t heads = is_portable ? 1 : 5, tokens = i < 6 ? 200 : 18, size = i & 1 ? 128 : 64;
     ccu_tensor x[4];
     for (size_t j = 0; j < COUNT(x); j++)
       x[j] = ccu_tensor_of(NEW(bf16, ROOM, 0), 1, heads, tokens, size);
-    force(is_portable ? CCU_ROUTE_PORTABLE : CCU_ROUTE_TUNED);
+    ccu_ops_force(
+        (ccu_ops_choice){is_portable ? CCU_ROUTE_PORTABLE : CCU_ROUTE_TUNED, i % 3 ? 128 : 64});
     assert_ok(ccu_attention(stream, x[0], x[1], x[2], x[3],
-                            &(ccu_attention_desc){i < 4 ? 1 : -1, i != 2}));
+                            &(ccu_attention_desc){i < 6 ? 1 : -1, i != 2}));
     assert_ok(ccu_stream_sync(stream));
   }
 }

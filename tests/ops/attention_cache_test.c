@@ -264,6 +264,9 @@ static void check_route(trial t) {
 #define check(...) check_routes((trial){__VA_ARGS__})
 static void check_routes(trial t) {
   FOR_EACH_ROUTE (CCU_ROUTE_PORTABLE) check_route(t);
+  if (t.tokens && t.tokens <= 16) return;
+  ccu_ops_force((ccu_ops_choice){CCU_ROUTE_TUNED, 128}); /* Hopper's large tiles */
+  check_route(t);
 }
 
 #define LENGTHS(...) .has_lengths = true, .lengths = {__VA_ARGS__}

@@ -113,38 +113,43 @@ static answer solve(const trial *t, const operand *x, size_t query, long double 
   return a;
 }
 
+/* Hopper's kernels with small and large tiles, that for sm_80, and what users get. */
+static const ccu_ops_choice ways[] = {
+    {CCU_ROUTE_TUNED, 64}, {CCU_ROUTE_TUNED, 128}, {CCU_ROUTE_PORTABLE}, {CCU_ROUTE_FASTEST}};
+
 /* Every element must be written. Where the reference would take too long, it checks a sample. */
 static void check(trial t) {
   if (!t.kv_heads) t.kv_heads = t.heads;
   if (!t.kv_tokens) t.kv_tokens = t.tokens;
-  operand x[TENSORS] = {0}, outs[CCU_ROUTE_PORTABLE + 1] = {0};
+  operand x[TENSORS] = {0}, outs[COUNT(ways)] = {0};
   for (int which = Q; which <= V; which++) x[which] = make_input(&t, which);
   const size_t queries = rows_of(&x[Q]), stride = 1 + queries * t.kv_tokens / 200000;
-  FOR_EACH_ROUTE (CCU_ROUTE_PORTABLE) {
-    outs[route] = make_operand(&t, OUT);
+  for (size_t way = 0; way < COUNT(ways); way++) {
+    ccu_ops_force(ways[way]);
+    outs[way] = make_operand(&t, OUT);
     assert_ok(
-        ccu_attention(stream, outs[route].tensor, x[Q].tensor, x[K].tensor, x[V].tensor, &t.desc));
-    guarded_fetch(&outs[route].array);
-    assert_int_equal(guarded_written(&outs[route].array), queries * t.head_size);
+        ccu_attention(stream, outs[way].tensor, x[Q].tensor, x[K].tensor, x[V].tensor, &t.desc));
+    guarded_fetch(&outs[way].array);
+    assert_int_equal(guarded_written(&outs[way].array), queries * t.head_size);
   }
   for (size_t i = 0; !t.edit && i < queries * t.head_size; i++) {
     const size_t at = index_of(&x[Q], i / t.head_size, i % t.head_size);
-    assert_element(&outs[CCU_ROUTE_TUNED].array, at, outs[CCU_ROUTE_PORTABLE].array.values[at],
-                   0x1p-6);
+    for (size_t way = 0; way < COUNT(ways); way++)
+      assert_element(&outs[way].array, at, outs[0].array.values[at], 0x1p-6);
   }
   long double *scores = calloc(t.kv_tokens, sizeof *scores);
   assert_non_null(scores);
   for (size_t query = 0; query < queries; query += 1 + random_below(2 * stride - 1)) {
     const answer a = solve(&t, x, query, scores);
-    FOR_EACH_ROUTE (CCU_ROUTE_PORTABLE) {
+    for (size_t way = 0; way < COUNT(ways); way++) {
       for (size_t i = 0; i < t.head_size; i++)
-        assert_element(&outs[route].array, index_of(&outs[route], query, i), a.values[i],
+        assert_element(&outs[way].array, index_of(&outs[way], query, i), a.values[i],
                        a.tolerances[i]);
     }
   }
   free(scores);
   for (int which = Q; which <= V; which++) guarded_free(&x[which].array);
-  FOR_EACH_ROUTE (CCU_ROUTE_PORTABLE) guarded_free(&outs[route].array);
+  for (size_t way = 0; way < COUNT(ways); way++) guarded_free(&outs[way].array);
 }
 
 /* Both head sizes, causal and not. Unless the trial has a type, each size gets each type. */
@@ -168,7 +173,7 @@ TEST(lengths_around_the_tiles) {
 
 TEST(a_block_goes_from_job_to_job) {
   const size_t heads = (size_t)device_info.multiprocessors + 1;
-  check_each_form(2, heads, 20);
+  check_each_form(7, heads, 20);
   check_each_form(1, heads, 200);
 }
 
@@ -291,7 +296,7 @@ TEST(extreme_elements) {
 
 TEST(a_block_puts_off_queries_of_many_jobs) {
   const size_t heads = (size_t)device_info.multiprocessors + 1;
-  check_each_form(2, heads, 23, .layout = TOKENS_FIRST, .edit = some_huge_queries);
+  check_each_form(4, heads, 23, .layout = TOKENS_FIRST, .edit = some_huge_queries);
 }
 
 EDIT(tiny_scores, x * 0x1p-62, x * 0x1p-66, x)

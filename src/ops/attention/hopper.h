@@ -22,7 +22,8 @@
  *
  * So a turn starts the scores of a block and the weighted values of the block before, which may be
  * the last of the job before, and works on the scores while the second product runs. The consumers
- * are out of step with each other, so the tensor cores never wait for a softmax. */
+ * are out of step with each other, so the tensor cores never wait for a softmax. For small tiles a
+ * thread block has one consumer, and two or three thread blocks share a multiprocessor. */
 #include "ops/attention/exact.h"
 
 #include <ccuda/kernel/overlap.h>
@@ -147,7 +148,10 @@ static __forceinline__ correction weigh_scores(consumer *self, int block) {
     const job *work = &posting_of(self, 1)->job;
     mask_scores(p, work, own_first_query(self, work), work->first_key + key, self->scores.x, KEYS);
   }
-  return weigh(p, &self->softmax, self->scores.x, KEYS);
+  if (block) return weigh(p, &self->softmax, self->scores.x, KEYS);
+  raise_base(p, &self->softmax, self->scores.x, KEYS);
+  exponentiate(p, &self->softmax, self->scores.x, KEYS);
+  return (correction){};
 }
 
 static __forceinline__ void pack_weights(consumer *self) {
@@ -297,8 +301,9 @@ static __forceinline__ void consume(consumer *self, const ccu_tensor_map *out) {
 static GPU_INLINE void attend_on_hopper(problem p, const ccu_attention_maps *maps,
                                         unsigned *jobs_taken) {
   enum {
-    PRODUCER_REGISTERS = CONSUMERS == 2 ? 40 : 32,
-    CONSUMER_REGISTERS = CONSUMERS == 2 ? 232 : 160
+    PRODUCER_REGISTERS = CONSUMERS * THREAD_BLOCKS == 2 ? 40 : 32,
+    REGISTERS = (512 / THREAD_BLOCKS / (1 + CONSUMERS) & ~7) * (1 + CONSUMERS), /* of all roles */
+    CONSUMER_REGISTERS = (REGISTERS - PRODUCER_REGISTERS) / CONSUMERS
   };
   extern __shared__ storage block_storage[];
   storage *shared = block_storage;
@@ -313,7 +318,7 @@ static GPU_INLINE void attend_on_hopper(problem p, const ccu_attention_maps *map
   cudaTriggerProgrammaticLaunchCompletion();
   if (warp < 4) {
     ccu_setmaxnreg_dec(PRODUCER_REGISTERS);
-    if (!warp) produce(shared, p, maps, jobs_taken);
+    if (!warp) produce(&(producer){.shared = shared}, p, maps, jobs_taken);
     else if (p.type == BF16) inspect(shared, warp - 1);
   } else {
     ccu_setmaxnreg_inc(CONSUMER_REGISTERS);
@@ -326,8 +331,8 @@ static __forceinline__ void attend_on_hopper(problem, const ccu_attention_maps *
 }
 #endif
 
-#define KERNEL(name, type)                                                                \
-  __global__ void __launch_bounds__((4 + WARPS) * warpSize, 1)                            \
-      name(PARAMETERS, __grid_constant__ ccu_attention_maps maps, unsigned *jobs_taken) { \
-    attend_on_hopper(PROBLEM(type), &maps, jobs_taken);                                   \
+#define KERNEL(name, type)                                                                       \
+  __global__ void __launch_bounds__((4 + WARPS) * warpSize, CCU_HOPPER_BLOCKS(HEAD_SIZE, WARPS)) \
+      name(PARAMETERS, __grid_constant__ ccu_attention_maps maps, unsigned *jobs_taken) {        \
+    attend_on_hopper(PROBLEM(type), &maps, jobs_taken);                                          \
   }

@@ -38,8 +38,9 @@ typedef struct job {
   ccu_attention_sequence sequence;
   unsigned head, kv_head;
   int first_query;
-  int first_key; /* of the first block; it may be negative */
-  int blocks;    /* 0 if the tile has no queries */
+  int first_seen; /* key, by any of the queries */
+  int first_key;  /* of the first block; it may be negative */
+  int blocks;     /* 0 if the tile has no queries */
 } job;
 
 static __forceinline__ size_t row_offset(ccu_attention_strides strides, unsigned batch,
@@ -117,6 +118,7 @@ static __forceinline__ job find_job(problem p, unsigned index, int queries) {
   if (tile >= (unsigned)(work.sequence.queries + queries - 1) / (unsigned)queries) return work;
   work.first_query = (int)tile * queries;
   const ccu_attention_range seen = seen_by_any(p, &work, work.first_query, queries);
+  work.first_seen = seen.first;
   work.blocks = max(1, (seen.end - seen.first + KEYS - 1) / KEYS);
   work.first_key = seen.end - work.blocks * KEYS;
   return work;

@@ -1,7 +1,8 @@
 /* Choosing a kernel for many queries, and its plan and launch. */
 #include "attention_hopper_128.kernel.h"
 #include "attention_hopper_64.kernel.h"
-#include "attention_hopper_64_short.kernel.h"
+#include "attention_hopper_small_128.kernel.h"
+#include "attention_hopper_small_64.kernel.h"
 #include "attention_portable_128.kernel.h"
 #include "attention_portable_256.kernel.h"
 #include "attention_portable_64.kernel.h"
@@ -35,9 +36,11 @@ typedef struct hopper_kernel {
 static const portable_kernel portable_kernels[] = {{{CCU_PORTABLE_64}, LAUNCHERS(portable_64)},
                                                    {{CCU_PORTABLE_128}, LAUNCHERS(portable_128)},
                                                    {{CCU_PORTABLE_256}, LAUNCHERS(portable_256)}};
-static const hopper_kernel hopper_64_short = {{CCU_HOPPER_64_SHORT}, LAUNCHERS(hopper_64_short)},
-                           hopper_64 = {{CCU_HOPPER_64}, LAUNCHERS(hopper_64)},
-                           hopper_128 = {{CCU_HOPPER_128}, LAUNCHERS(hopper_128)};
+/* By head size, one with large tiles and one with small. */
+static const hopper_kernel hopper_kernels[2][2] = {
+    {{{CCU_HOPPER_64}, LAUNCHERS(hopper_64)}, {{CCU_HOPPER_SMALL_64}, LAUNCHERS(hopper_small_64)}},
+    {{{CCU_HOPPER_128}, LAUNCHERS(hopper_128)},
+     {{CCU_HOPPER_SMALL_128}, LAUNCHERS(hopper_small_128)}}};
 
 ccu_attention_strides ccu_attention_strides_of(const ccu_tensor *tensor) {
   return (ccu_attention_strides){tensor->strides[BATCH] / PIECE, tensor->strides[HEAD] / PIECE,
@@ -87,12 +90,12 @@ ccu_attention_plan ccu_attention_plan_for(const ccu_attention_args *args, size_t
 static ccu_status queue_portable(ccu_stream stream, const ccu_attention_args *args) {
   const portable_kernel *kernel = portable_kernels;
   while (kernel->shape.head_size < args->q.dims[COLUMN]) kernel++;
-  const size_t block_bytes = kernel->shape.keys * kernel->shape.head_size * ELEMENT_BYTES;
+  const size_t rows = 2 * kernel->shape.keys + CCU_PORTABLE_QUERIES; /* in shared memory */
   const ccu_attention_plan plan = ccu_attention_plan_for(args, CCU_PORTABLE_QUERIES);
   const ccu_launch launch = {.grid = {.x = plan.heads * plan.tiles},
                              .block = {.x = kernel->shape.warps * WARP},
-                             .shared_bytes =
-                                 CCU_PORTABLE_STAGES * 2 * block_bytes + CCU_PORTABLE_JOB_BYTES,
+                             .shared_bytes = rows * kernel->shape.head_size * ELEMENT_BYTES +
+                                             CCU_PORTABLE_JOB_BYTES,
                              .starts_early = true};
   return kernel->launch[args->q.dtype == CCU_DTYPE_F16](stream, launch, ARRAYS(args), plan);
 }
@@ -110,30 +113,74 @@ static ccu_status map_tensor(ccu_tensor_map *map, const ccu_tensor *tensor, size
   return ccu_view_tensor_map(map, tensor->data, ELEMENT_BYTES, &desc);
 }
 
+/* Rounded up to whole tiles. That adds half of one to a mean. */
+static size_t padded(size_t count, size_t tile, bool is_mean) {
+  return is_mean ? count + tile / 2 : ccu_divide_up(count, tile) * tile;
+}
+
+static size_t queries_of(const hopper_kernel *kernel) {
+  return kernel->shape.warps * CCU_ATTENTION_WARP_QUERIES;
+}
+
+/* The scores that the busiest multiprocessor computes, with JOB_KEYS more keys for each job. */
+static double effort(const ccu_attention_args *args, const hopper_kernel *kernel) {
+  enum { JOB_KEYS = 115 };
+  const bool is_packed = args->starts.len;
+  const size_t tile = queries_of(kernel), sequences = args->layout.sequences;
+  const size_t tokens = args->q.dims[TOKEN] / (is_packed ? sequences : 1);
+  size_t keys = typical_keys(args);
+  if (args->layout.causal && keys >= tokens && tokens > tile) keys -= (tokens - tile) / 2;
+  keys = ccu_smaller(keys, (size_t)args->layout.window + tile);
+  const size_t jobs = sequences * args->q.dims[HEAD] * padded(tokens, tile, is_packed) / tile;
+  return (double)(ccu_divide_up(jobs, args->device.multiprocessors) * tile) *
+         (double)(padded(keys, kernel->shape.keys, is_packed) + JOB_KEYS);
+}
+
+/* Small tiles waste less at a sequence's edges, but read the keys more often. */
 static const hopper_kernel *hopper_kernel_for(const ccu_attention_args *args) {
-  if (args->q.dims[COLUMN] > 64) return &hopper_128;
-  return args->q.dims[TOKEN] / (args->starts.len ? args->layout.sequences : 1) <= 128
-             ? &hopper_64_short
-             : &hopper_64;
+  const hopper_kernel *pair = hopper_kernels[args->q.dims[COLUMN] > 64];
+  const unsigned forced_keys = ccu_ops_forced().tile_n;
+  if (forced_keys) return &pair[forced_keys == pair[1].shape.keys];
+  return &pair[1.15 * effort(args, &pair[1]) < effort(args, &pair[0])];
+}
+
+static ccu_status map_tensors(ccu_attention_maps *maps, const ccu_attention_args *args,
+                              const hopper_kernel *kernel) {
+  CCU_TRY(map_tensor(&maps->out, &args->out, CCU_ATTENTION_WARP_QUERIES, false));
+  CCU_TRY(map_tensor(&maps->q, &args->q, queries_of(kernel), true));
+  CCU_TRY(map_tensor(&maps->k, &args->k, kernel->shape.keys, true));
+  return map_tensor(&maps->v, &args->v, kernel->shape.keys, true);
+}
+
+/* Clearing a counter of jobs takes as long as a few blocks of keys. So thread blocks that can share
+ * the work about evenly without one take turns. */
+static bool can_take_turns(const ccu_attention_args *args, const ccu_attention_plan *plan) {
+  enum { FEW_TILES = 4 };
+  if (args->starts.len || (args->lengths.len && args->layout.sequences > 1)) return false;
+  return !args->layout.causal || plan->tiles <= FEW_TILES;
 }
 
 static ccu_status queue_hopper(ccu_stream stream, const ccu_attention_args *args) {
   const hopper_kernel *kernel = hopper_kernel_for(args);
-  const size_t queries = kernel->shape.warps * CCU_ATTENTION_WARP_QUERIES;
   ccu_attention_maps maps;
-  CCU_TRY(map_tensor(&maps.out, &args->out, CCU_ATTENTION_WARP_QUERIES, false));
-  CCU_TRY(map_tensor(&maps.q, &args->q, queries, true));
-  CCU_TRY(map_tensor(&maps.k, &args->k, kernel->shape.keys, true));
-  CCU_TRY(map_tensor(&maps.v, &args->v, kernel->shape.keys, true));
-
-  const ccu_attention_plan plan = ccu_attention_plan_for(args, queries);
-  const size_t jobs = plan.heads * plan.tiles, room = args->device.multiprocessors;
-  const ccu_launch launch = {.grid = {.x = ccu_smaller(jobs, room)},
-                             .block = {.x = WARPGROUP + kernel->shape.warps * WARP},
-                             .shared_bytes = CCU_HOPPER_SHARED,
-                             .starts_early = true};
+  CCU_TRY(map_tensors(&maps, args, kernel));
+  ccu_attention_plan plan = ccu_attention_plan_for(args, queries_of(kernel));
+  const size_t neighbors = CCU_HOPPER_BLOCKS(kernel->shape.head_size, kernel->shape.warps);
+  const size_t jobs = plan.heads * plan.tiles, room = neighbors * args->device.multiprocessors;
+  size_t blocks = ccu_smaller(jobs, room);
   ccu_slice_u32 jobs_taken = {0};
-  if (jobs_differ(args) && jobs > room) CCU_TRY(ccu_alloc(stream, &jobs_taken, 1));
+  if (jobs > room && !can_take_turns(args, &plan)) {
+    CCU_TRY(ccu_alloc(stream, &jobs_taken, 1));
+  } else if (jobs > room && args->layout.causal && plan.tiles <= room) {
+    /* Each round has whole heads, so a block's two jobs in two rounds are as long as any other's.
+     */
+    plan.section_heads = 1;
+    blocks -= blocks % plan.tiles;
+  }
+  const ccu_launch launch = {.grid = {.x = blocks},
+                             .block = {.x = WARPGROUP + kernel->shape.warps * WARP},
+                             .shared_bytes = CCU_HOPPER_SHARED(neighbors),
+                             .starts_early = true};
   const ccu_status status = kernel->launch[args->q.dtype == CCU_DTYPE_F16](
       stream, launch, ARRAYS(args), plan, maps, jobs_taken);
   ccu_free(&jobs_taken);
@@ -160,7 +207,8 @@ ccu_status ccu_attention_queue(ccu_sequence *sequence, const void *data) {
   CCU_TRY(ccu_attention_make_suitable(sequence, &args.q, CCU_ACCESS_READ));
   CCU_TRY(ccu_attention_make_suitable(sequence, &args.k, CCU_ACCESS_READ));
   CCU_TRY(ccu_attention_make_suitable(sequence, &args.v, CCU_ACCESS_READ));
-  const bool suits_hopper = !args.pages.len && args.q.dims[COLUMN] <= hopper_128.shape.head_size;
+  const bool suits_hopper =
+      !args.pages.len && args.q.dims[COLUMN] <= hopper_kernels[1]->shape.head_size;
   CCU_TRY(suits_hopper && ccu_takes_hopper_kernels(&args.device)
               ? queue_hopper(sequence->stream, &args)
               : queue_portable(sequence->stream, &args));

@@ -37,18 +37,20 @@ enum {
   CCU_ATTENTION_PANEL = 64, /* the columns that fill a row of the 128-byte swizzle */
 
   CCU_PORTABLE_QUERIES = 128,
-  CCU_PORTABLE_STAGES = 3,     /* each for a block of keys and one of values */
-  CCU_PORTABLE_JOB_BYTES = 64, /* after them */
-
-  CCU_HOPPER_SHARED = 225 << 10, /* bytes */
+  CCU_PORTABLE_JOB_BYTES = 64,
 };
+
+/* The thread blocks that share a multiprocessor, and the bytes of shared memory that each gets. */
+#define CCU_HOPPER_BLOCKS(head_size, warps) ((warps) > 4 ? 1 : (head_size) > 64 ? 2 : 3)
+#define CCU_HOPPER_SHARED(blocks) ((228 / (blocks) - 1) << 10)
 
 /* Each kernel's head size, its warps that compute, and the keys of a block. */
 #define CCU_PORTABLE_64 64, 4, 64
 #define CCU_PORTABLE_128 128, 4, 32
 #define CCU_PORTABLE_256 256, 8, 32
-#define CCU_HOPPER_64_SHORT 64, 8, 128
 #define CCU_HOPPER_64 64, 12, 96
 #define CCU_HOPPER_128 128, 8, 128
+#define CCU_HOPPER_SMALL_64 64, 4, 64
+#define CCU_HOPPER_SMALL_128 128, 4, 64
 
 #endif

@@ -1,125 +1,67 @@
-/* Attention from sm_80 on, for heads of up to HEAD_SIZE, with mma.sync. A thread block does one
- * job. Its blocks of keys and values go through a ring of stages in shared memory, by cp.async.
+/* Attention from sm_80 on, for heads of up to HEAD_SIZE, with mma.sync. Read `attend_portably` at
+ * the end first; stages.h has the loads, and softmax.h the arithmetic. A thread block does one job.
  *
- * Shared memory can only keep up with the tensor cores if each fragment read from it serves two
- * products. So a warp has two strips of 16 queries where its registers allow, and keeps the queries
- * there too. Two thread blocks fit in 99 KiB, and one's products hide the other's softmax. */
+ * Shared memory keeps up with the tensor cores only if each fragment from it serves two products.
+ * So a warp has two strips of 16 queries, where its registers allow. A step is 16 columns of a
+ * head. Two thread blocks share a multiprocessor, and one's products hide the other's softmax. */
 #include "ops/attention/exact.h"
 #include "ops/attention/softmax.h"
-#include "ops/attention/tile.h"
+#include "ops/attention/stages.h"
 
-#include <ccuda/kernel/cp_async.h>
 #include <ccuda/kernel/ldmatrix.h>
 #include <ccuda/kernel/overlap.h>
-#include <ccuda/kernel/warpgroup.h>
 
 enum {
-  THREADS = WARPS * warpSize,
-  QUERIES = CCU_PORTABLE_QUERIES,
-  WARP_ROWS = QUERIES / WARPS,
   STRIP = CCU_ATTENTION_WARP_QUERIES,
   STRIPS = WARP_ROWS / STRIP,
   STEPS = HEAD_SIZE / 16,
-  STAGES = CCU_PORTABLE_STAGES,
-  STAGE_BYTES = 2 * BLOCK_BYTES,
-  WARP_BYTES = PANELS * WARP_ROWS * ROW_BYTES,
+  HELD_STEPS =
+      STAGE_BYTES / PANEL_BYTES * 4, /* of the queries, in registers; the rest are parked */
 };
-_Static_assert(WARPS *WARP_BYTES <= (STAGES - 1) * STAGE_BYTES, "the queries fit in the ring");
-_Static_assert(sizeof(job) <= CCU_PORTABLE_JOB_BYTES, "the launch has room for a job");
 
 typedef struct warp_state {
-  uint32_t queries[STRIPS][STEPS][4];
+  uint32_t queries[STRIPS][HELD_STEPS][4];
   float out[STRIPS][HEAD_SIZE / 2];
   softmax softmax[STRIPS];
 } warp_state;
 
-extern __shared__ __align__(1024) unsigned char shared_bytes[];
-
-/* The warp's queries, and later its results, borrow the stages after the first. */
-static __forceinline__ unsigned char *own_tile(void) {
-  return shared_bytes + STAGE_BYTES + threadIdx.x / warpSize * WARP_BYTES;
-}
-
-/* Eight threads copy a row, a piece of each panel each. What does not exist becomes zeros. */
-static __forceinline__ void copy_row(problem p, uint32_t tile, unsigned rows, unsigned row,
-                                     const uint4 *array, size_t offset, bool exists) {
-  FOR_UNROLLED (unsigned panel = 0; panel < PANELS; panel++) {
-    const unsigned piece = 8 * panel + threadIdx.x % 8;
-    const bool is_read = exists && piece < p.plan->head_pieces;
-    ccu_cp_async_cg_16(tile + piece_offset(rows, row, piece),
-                       array + (is_read ? offset + piece : 0), is_read ? 16 : 0);
-  }
-}
-
-static __forceinline__ void fetch_queries(problem p, const job *work, int first) {
-  FOR_ROLLED (unsigned row = ccu_lane() / 8; row < WARP_ROWS; row += warpSize / 8) {
-    const int query = first + (int)row;
-    copy_row(p, ccu_shared_address(own_tile()), WARP_ROWS, row, p.q,
-             query_offset(p.plan->q, work, query), query < work->sequence.queries);
-  }
-}
-
-static __forceinline__ void fetch_any_block(problem p, const job *work, uint32_t stage, int block) {
-  const int first_seen = seen_by(p, work, work->first_query).first;
-  FOR_ROLLED (unsigned row = threadIdx.x / 8; row < KEYS; row += THREADS / 8) {
-    const int key = work->first_key + block * KEYS + (int)row;
-    const ccu_attention_slot slot =
-        key < first_seen ? (ccu_attention_slot){} : find_key(p, work, key);
-    copy_row(p, stage, KEYS, row, p.k, key_offset(p.plan->k, work, slot), slot.exists);
-    copy_row(p, stage + BLOCK_BYTES, KEYS, row, p.v, key_offset(p.plan->v, work, slot),
-             slot.exists);
-  }
-}
-
-/* The thread's first pieces of the next block, if that and all after it are whole and not paged. */
-typedef struct source {
-  const uint4 *k, *v;
-} source;
-
-static __forceinline__ source second_block(problem p, const job *work) {
-  const int key = work->sequence.first_key + work->first_key + KEYS + (int)threadIdx.x / 8;
-  const ccu_attention_slot slot = {work->sequence.kv_batch, (unsigned)key, true};
-  return (source){p.k + key_offset(p.plan->k, work, slot) + threadIdx.x % 8,
-                  p.v + key_offset(p.plan->v, work, slot) + threadIdx.x % 8};
-}
-
-static __forceinline__ void copy_whole(uint32_t tile, const uint4 **from, unsigned stride) {
-  tile += piece_offset(KEYS, threadIdx.x / 8, threadIdx.x % 8);
-  FOR_UNROLLED (unsigned row = 0; row < KEYS; row += THREADS / 8) {
-    FOR_UNROLLED (unsigned panel = 0; panel < PANELS; panel++)
-      ccu_cp_async_cg_16(tile + piece_offset(KEYS, row, 8 * panel), *from + 8 * panel);
-    *from += (size_t)(THREADS / 8) * stride;
-  }
-}
-
-/* For each block after the first in turn, also past the last. */
-static __forceinline__ void fetch_next(problem p, const job *work, int blocks, source *next,
-                                       uint32_t stage, int block) {
-  if (block < blocks) {
-    if (__builtin_expect(!p.tables.pages && p.plan->head_pieces == ROW_PIECES, 1)) {
-      copy_whole(stage, &next->k, p.plan->k.token);
-      copy_whole(stage + BLOCK_BYTES, &next->v, p.plan->v.token);
-    } else {
-      fetch_any_block(p, work, stage, block);
-    }
-  }
-  ccu_cp_async_commit();
+/* A parked fragment lies in the warp's rows of its panel, in one piece for each lane. */
+static __forceinline__ uint4 *parked(unsigned strip, unsigned step) {
+  return (uint4 *)(own_rows() + step / 4 * PANEL_BYTES) + (strip * 4 + step % 4) * warpSize +
+         threadIdx.x % warpSize;
 }
 
 static __forceinline__ void take_queries(element type, warp_state *self) {
   FOR_UNROLLED (unsigned strip = 0; strip < STRIPS; strip++) {
+    uint32_t pairs[STEPS][4];
+    FOR_UNROLLED (unsigned step = 0; step < STEPS; step++) {
+      ccu_ldmatrix_x4(pairs[step],
+                      own_rows() + piece_offset(QUERIES, strip * STRIP + ccu_lane() % 16,
+                                                2 * step + ccu_lane() / 16));
+    }
+    __syncwarp();
     shrink_check check = {0};
     FOR_UNROLLED (unsigned step = 0; step < STEPS; step++) {
-      uint32_t *pairs = self->queries[strip][step];
-      ccu_ldmatrix_x4(pairs, own_tile() + piece_offset(WARP_ROWS, strip * STRIP + ccu_lane() % 16,
-                                                       2 * step + ccu_lane() / 16));
+      uint32_t *x = pairs[step];
       FOR_UNROLLED (int i = 0; i < 4; i++) {
-        if (type == BF16) check_pair(&check, pairs[i]);
-        pairs[i] = kept_here(shrink(type, pairs[i]));
+        if (type == BF16) check_pair(&check, x[i]);
+        x[i] = kept_here(shrink(type, x[i]));
+        if (step < HELD_STEPS) self->queries[strip][step][i] = x[i];
       }
+      if (step >= HELD_STEPS) *parked(strip, step) = (uint4){x[0], x[1], x[2], x[3]};
     }
     self->softmax[strip] = new_softmax();
     if (has_failed(check)) self->softmax[strip].sum[0] = NAN;
+  }
+}
+
+static __forceinline__ void get_queries(const warp_state *self, uint32_t *x, unsigned strip,
+                                        unsigned step) {
+  if (step < HELD_STEPS) {
+    FOR_UNROLLED (int i = 0; i < 4; i++) x[i] = self->queries[strip][step][i];
+  } else {
+    const uint4 piece = *parked(strip, step);
+    x[0] = piece.x, x[1] = piece.y, x[2] = piece.z, x[3] = piece.w;
   }
 }
 
@@ -129,30 +71,33 @@ static __forceinline__ uint32_t at_step(uint32_t first, unsigned step) {
 }
 
 static __forceinline__ void add_scores(element type, const warp_state *self,
-                                       float scores[][KEYS / 2], uint32_t keys) {
+                                       float scores[][KEYS / 2], uint32_t keys, unsigned steps) {
   const unsigned lane = threadIdx.x % warpSize;
   const uint32_t first = keys + piece_offset(KEYS, lane / 16 * 8 + lane % 8, lane / 8 % 2);
-  FOR_UNROLLED (unsigned step = 0; step < STEPS; step++) {
+  FOR_UNROLLED (unsigned step = 0; step < steps; step++) {
+    uint32_t a[STRIPS][4];
+    FOR_UNROLLED (unsigned strip = 0; strip < STRIPS; strip++)
+      get_queries(self, a[strip], strip, step);
     FOR_UNROLLED (unsigned key = 0; key < KEYS; key += 16) {
       uint32_t b[4];
       ccu_ldmatrix_x4(b, at_step(first, step) + key * ROW_BYTES);
       FOR_UNROLLED (unsigned strip = 0; strip < STRIPS; strip++) {
-        add_product(type, scores[strip] + key / 2, self->queries[strip][step], b);
-        add_product(type, scores[strip] + key / 2 + 4, self->queries[strip][step], b + 2);
+        add_product(type, scores[strip] + key / 2, a[strip], b);
+        add_product(type, scores[strip] + key / 2 + 4, a[strip], b + 2);
       }
     }
   }
 }
 
 static __forceinline__ void add_values(element type, warp_state *self, float weights[][KEYS / 2],
-                                       uint32_t values) {
+                                       uint32_t values, unsigned steps) {
   const unsigned lane = threadIdx.x % warpSize;
   const uint32_t first = values + piece_offset(KEYS, lane % 16, lane / 16);
   FOR_UNROLLED (unsigned key = 0; key < KEYS; key += 16) {
     uint32_t a[STRIPS][4];
     FOR_UNROLLED (unsigned strip = 0; strip < STRIPS; strip++)
       pack_columns(type, a[strip], weights[strip], (int)key / 16);
-    FOR_UNROLLED (unsigned step = 0; step < STEPS; step++) {
+    FOR_UNROLLED (unsigned step = 0; step < steps; step++) {
       uint32_t b[4];
       ccu_ldmatrix_x4_trans(b, at_step(first, step) + key * ROW_BYTES);
       FOR_UNROLLED (unsigned strip = 0; strip < STRIPS; strip++) {
@@ -176,7 +121,7 @@ static __forceinline__ void weigh_strips(problem p, warp_state *self, float scor
     exponentiate(p, &self->softmax[strip], scores[strip], KEYS);
 }
 
-/* Returns whether float was enough. */
+/* Leaves them in the warp's rows, and returns whether float was enough. */
 static __forceinline__ bool stage_results(element type, warp_state *self, int rows) {
   bool is_done = true;
   FOR_UNROLLED (unsigned strip = 0; strip < STRIPS; strip++) {
@@ -187,8 +132,8 @@ static __forceinline__ bool stage_results(element type, warp_state *self, int ro
       pack_columns(type, words, self->out[strip], (int)step);
       FOR_UNROLLED (unsigned i = 0; i < 4; i++) {
         const unsigned row = strip * STRIP + i % 2 * 8 + ccu_lane() / 4;
-        ((uint32_t *)(own_tile() +
-                      piece_offset(WARP_ROWS, row, 2 * step + i / 2)))[ccu_lane() % 4] = words[i];
+        ((uint32_t *)(own_rows() + piece_offset(QUERIES, row, 2 * step + i / 2)))[ccu_lane() % 4] =
+            words[i];
       }
       FOR_UNROLLED (int i = 0; i < 2; i++)
         probes[i] = probe_pairs(type, probes[i], words[i], words[i + 2]);
@@ -199,6 +144,7 @@ static __forceinline__ bool stage_results(element type, warp_state *self, int ro
   return is_done;
 }
 
+/* Lets the compiler know that the lanes agree. */
 static __forceinline__ int uniform(int value) { return __shfl_sync(CCU_FULL_MASK, value, 0); }
 
 /* The blocks that hold any of a range's keys, and those that hold no others. */
@@ -221,41 +167,40 @@ static __forceinline__ int own_first_query(const job *work) {
 }
 
 static __forceinline__ void attend_to_block(problem p, const job *work, warp_state *self,
-                                            uint32_t stage, int block, bool is_unmasked) {
+                                            uint32_t stage, int block, bool is_unmasked,
+                                            unsigned steps) {
   float scores[STRIPS][KEYS / 2] = {0};
-  add_scores(p.type, self, scores, stage);
+  add_scores(p.type, self, scores, stage, steps);
   if (__builtin_expect(!is_unmasked, 0)) {
     FOR_UNROLLED (int strip = 0; strip < STRIPS; strip++)
       mask_scores(p, work, own_first_query(work) + strip * STRIP, work->first_key + block * KEYS,
                   scores[strip], KEYS);
   }
   weigh_strips(p, self, scores);
-  add_values(p.type, self, scores, stage + BLOCK_BYTES);
+  add_values(p.type, self, scores, stage + BLOCK_BYTES, steps);
 }
 
-/* The job lies in shared memory, as the loop has no registers to spare for it. */
-static __forceinline__ void attend_to_blocks(problem p, const job *work, warp_state *self) {
+/* A warp skips the blocks that its queries do not see. */
+static GPU_INLINE void attend_to_blocks(problem p, const job *work, warp_state *self,
+                                        unsigned steps) {
   const int first = own_first_query(work), blocks = uniform(work->blocks);
   ccu_attention_range used = blocks_around(work, seen_by_any(p, work, first, WARP_ROWS));
   used.end = uniform(first < work->sequence.queries ? used.end : 0);
   const ccu_attention_range unmasked = blocks_within(work, seen_by_all(p, work, first, WARP_ROWS));
-  const uint32_t ring = ccu_shared_address(shared_bytes);
+  const uint32_t stages = ccu_shared_address(shared_bytes);
   source next = second_block(p, work);
-  FOR_UNROLLED (int block = 1; block < STAGES - 1; block++)
-    fetch_next(p, work, blocks, &next, ring + (unsigned)block * STAGE_BYTES, block);
-  uint32_t stage = ring, spare = ring + (STAGES - 1) * STAGE_BYTES;
   FOR_ROLLED (int block = 0; block < blocks; block++) {
-    fetch_next(p, work, blocks, &next, spare, block + STAGES - 1);
-    if (holds(used, block)) attend_to_block(p, work, self, stage, block, holds(unmasked, block));
-    spare = stage;
-    stage = stage == ring + (STAGES - 1) * STAGE_BYTES ? ring : stage + STAGE_BYTES;
-    ccu_cp_async_wait(STAGES - 2);
+    const unsigned stage = (unsigned)block % 2 * STAGE_BYTES;
+    if (block + 1 < blocks) fetch_next(p, work, &next, stages + (stage ^ STAGE_BYTES), block + 1);
+    if (holds(used, block))
+      attend_to_block(p, work, self, stages + stage, block, holds(unmasked, block), steps);
+    ccu_cp_async_wait_all();
     __syncthreads();
   }
 }
 
 static GPU_INLINE void attend_portably(problem p) {
-  job *work = (job *)(shared_bytes + STAGES * STAGE_BYTES);
+  job *work = shared_job();
   cudaGridDependencySynchronize();
   cudaTriggerProgrammaticLaunchCompletion();
   const job found = find_job(p, blockIdx.x, QUERIES);
@@ -268,10 +213,12 @@ static GPU_INLINE void attend_portably(problem p) {
   warp_state self = {0};
   take_queries(p.type, &self);
   __syncthreads();
-  attend_to_blocks(p, work, &self);
+  /* Heads of 48, 96 and 192 are common enough for a loop that leaves out the zeros. */
+  if (p.plan->head_pieces <= ROW_PIECES * 3 / 4) attend_to_blocks(p, work, &self, STEPS * 3 / 4);
+  else attend_to_blocks(p, work, &self, STEPS);
   const int first = own_first_query(work), rows = min(work->sequence.queries - first, WARP_ROWS);
   if (rows <= 0) return;
-  if (stage_results(p.type, &self, rows)) store_rows(p, work, first, rows, own_tile(), WARP_ROWS);
+  if (stage_results(p.type, &self, rows)) store_rows(p, work, first, rows, own_rows(), QUERIES);
   else attend_in_double(p, work, first, rows);
 }
 

@@ -9,11 +9,12 @@ enum {
   CONSUMERS = WARPS * warpSize / CCU_WARPGROUP_SIZE,
   QUERIES = WARPS * CCU_ATTENTION_WARP_QUERIES,
   QUERY_BYTES = PANELS * QUERIES * ROW_BYTES,
+  THREAD_BLOCKS = CCU_HOPPER_BLOCKS(HEAD_SIZE, WARPS),
   POSTINGS = 4, /* a consumer may still be ending one job when the second after it is posted */
   INSPECTORS = 3,
   INSPECTION = 1 + CONSUMERS, /* a barrier, at which they sleep until a consumer has taken a job */
   INSPECTION_THREADS = (1 + INSPECTORS) * warpSize,
-  SLOTS = (CCU_HOPPER_SHARED - 1024 - 2 * QUERY_BYTES) / BLOCK_BYTES,
+  SLOTS = (CCU_HOPPER_SHARED(THREAD_BLOCKS) - 1024 - 2 * QUERY_BYTES) / BLOCK_BYTES,
 };
 
 #define NO_JOB UINT32_MAX
@@ -33,7 +34,7 @@ typedef struct __align__(1024) storage {
   posting postings[POSTINGS]; /* a ring; the latest has its queries in q */
   unsigned put_off[WARPS];    /* the last job that each warp left for double */
 } storage;
-_Static_assert(sizeof(storage) <= CCU_HOPPER_SHARED, "the launch has room for it");
+_Static_assert(sizeof(storage) <= CCU_HOPPER_SHARED(THREAD_BLOCKS), "the launch has room for it");
 
 typedef struct cursor {
   unsigned slot, parity;
@@ -55,10 +56,10 @@ static __forceinline__ void init_barriers(storage *shared, element type) {
   ccu_fence_mbarrier_init();
 }
 
-/* Along the axes of k and v. */
-typedef struct block_place {
+/* Of a tile's first row, along its tensor's axes. */
+typedef struct place {
   int token, head, batch;
-} block_place;
+} place;
 
 /* The whole warp waits, and one lane then acts. A lane that polled alone, while the others waited
  * for it, would take issue slots from the consumers. */
@@ -68,44 +69,48 @@ static __forceinline__ bool acts_after(ccu_mbarrier *mbarrier, unsigned parity) 
   return ccu_elect();
 }
 
-static __forceinline__ void load_block(storage *shared, cursor *next, const ccu_tensor_map *map,
-                                       block_place place) {
-  const cursor at = advance(next);
-  ccu_mbarrier *full = &shared->full[at.slot];
-  if (!acts_after(&shared->free[at.slot], at.parity ^ 1)) return;
-  ccu_mbarrier_arrive_expect(full, BLOCK_BYTES);
-  FOR_UNROLLED (int panel = 0; panel < PANELS; panel++) {
-    ccu_tma_load(shared->slots[at.slot] + panel * KEYS * ROW_BYTES, map, full,
-                 panel * CCU_ATTENTION_PANEL, place.token, place.head, place.batch);
+static __forceinline__ void load_tile(unsigned char *tile, unsigned rows, const ccu_tensor_map *map,
+                                      place from, ccu_mbarrier *full) {
+  ccu_mbarrier_arrive_expect(full, PANELS * rows * ROW_BYTES);
+  FOR_UNROLLED (unsigned panel = 0; panel < PANELS; panel++) {
+    ccu_tma_load(tile + panel * rows * ROW_BYTES, map, full, (int)panel * CCU_ATTENTION_PANEL,
+                 from.token, from.head, from.batch);
   }
 }
 
-static __forceinline__ void post_job(storage *shared, const ccu_tensor_map *q, const job *work,
-                                     unsigned index, unsigned posted) {
-  const int token = work->sequence.first_query + work->first_query;
-  if (!acts_after(&shared->job_free, ~posted % 2)) return;
-  shared->postings[posted % POSTINGS].job = *work;
-  shared->postings[posted % POSTINGS].index = index;
-  ccu_mbarrier_arrive_expect(&shared->job_full, work->blocks ? QUERY_BYTES : 0);
-  if (!work->blocks) return;
-  FOR_UNROLLED (int panel = 0; panel < PANELS; panel++) {
-    ccu_tma_load(shared->q + panel * QUERIES * ROW_BYTES, q, &shared->job_full,
-                 panel * CCU_ATTENTION_PANEL, token, (int)work->head, (int)work->sequence.q_batch);
-  }
+typedef struct producer {
+  storage *shared;
+  cursor next;
+  unsigned posted; /* jobs */
+} producer;
+
+static __forceinline__ void load_block(producer *self, const ccu_tensor_map *map, place from) {
+  storage *shared = self->shared;
+  const cursor at = advance(&self->next);
+  if (acts_after(&shared->free[at.slot], at.parity ^ 1))
+    load_tile(shared->slots[at.slot], KEYS, map, from, &shared->full[at.slot]);
 }
 
-/* The queries have to wait for room, but can come as far as the L2 cache. */
-static __forceinline__ void prefetch_queries(const ccu_tensor_map *q, const job *work) {
-  if (!ccu_elect()) return;
-  FOR_UNROLLED (int panel = 0; panel < PANELS; panel++) {
-    ccu_tma_prefetch(q, panel * CCU_ATTENTION_PANEL, work->sequence.first_query + work->first_query,
-                     (int)work->head, (int)work->sequence.q_batch);
-  }
+static __forceinline__ int queries_of(const job *work) {
+  return min(work->sequence.queries - work->first_query, QUERIES);
 }
 
-/* Where jobs differ much in length, `jobs_taken` counts those after each block's first. Otherwise
- * it is NULL, and the blocks take turns, in alternating order. Either way a block's indices grow.
- */
+static __forceinline__ void post_job(producer *self, const ccu_tensor_map *q, const job *work,
+                                     unsigned index) {
+  storage *shared = self->shared;
+  const unsigned number = self->posted++;
+  if (!acts_after(&shared->job_free, ~number % 2)) return;
+  shared->postings[number % POSTINGS].job = *work;
+  shared->postings[number % POSTINGS].index = index;
+  const place from = {work->sequence.first_query + work->first_query, (int)work->head,
+                      (int)work->sequence.q_batch};
+  if (work->blocks) load_tile(shared->q, QUERIES, q, from, &shared->job_full);
+  else ccu_mbarrier_arrive(&shared->job_full);
+}
+
+/* `jobs_taken` counts the jobs after each block's first. If it is NULL the blocks take turns, up
+ * the grid and then down, so that a long job is followed by a short one. Either way the indices
+ * grow. */
 static __forceinline__ unsigned next_index(unsigned index, unsigned *jobs_taken) {
   if (!jobs_taken) return (index / gridDim.x + 2) * gridDim.x - 1 - index % gridDim.x;
   if (!ccu_lane()) index = atomicAdd(jobs_taken, 1);
@@ -114,31 +119,28 @@ static __forceinline__ unsigned next_index(unsigned index, unsigned *jobs_taken)
 
 /* A job is posted after the loads that go with its first turn, which so need not wait for the job
  * before to begin. Short jobs would otherwise leave the memory idle. */
-static __forceinline__ void produce(storage *shared, problem p, const ccu_attention_maps *maps,
+static __forceinline__ void produce(producer *self, problem p, const ccu_attention_maps *maps,
                                     unsigned *jobs_taken) {
-  cursor next = {0};
-  block_place values = {0};
-  unsigned posted = 0;
+  place values = {0};
   for (unsigned index = blockIdx.x; index < job_count(p.plan);
        index = next_index(index, jobs_taken)) {
     const job work = find_job(p, index, QUERIES);
     if (!work.blocks) continue;
-    prefetch_queries(&maps->q, &work);
-    block_place keys = {work.sequence.first_key + work.first_key, (int)work.kv_head,
-                        (int)work.sequence.kv_batch};
-    load_block(shared, &next, &maps->k, keys);
-    if (posted) load_block(shared, &next, &maps->v, values);
-    post_job(shared, &maps->q, &work, index, posted++);
+    place keys = {work.sequence.first_key + work.first_key, (int)work.kv_head,
+                  (int)work.sequence.kv_batch};
+    load_block(self, &maps->k, keys);
+    if (self->posted) load_block(self, &maps->v, values);
+    post_job(self, &maps->q, &work, index);
     values = keys;
     FOR_ROLLED (int left = work.blocks - 1; left; left--) {
       keys.token += KEYS;
-      load_block(shared, &next, &maps->k, keys);
-      load_block(shared, &next, &maps->v, values);
+      load_block(self, &maps->k, keys);
+      load_block(self, &maps->v, values);
       values = keys;
     }
   }
-  if (posted) load_block(shared, &next, &maps->v, values);
-  post_job(shared, &maps->q, &(job){}, NO_JOB, posted);
+  if (self->posted) load_block(self, &maps->v, values);
+  post_job(self, &maps->q, &(job){}, NO_JOB);
 }
 
 /* The consumers have no time for this: whatever they do between jobs leaves the tensor cores idle.
@@ -149,7 +151,7 @@ static __forceinline__ void inspect(storage *shared, unsigned inspector) {
     ccu_mbarrier_wait(&shared->job_full, taken % 2);
     posting *latest = &shared->postings[taken % POSTINGS];
     if (!latest->job.blocks) return;
-    const int rows = min(latest->job.sequence.queries - latest->job.first_query, QUERIES);
+    const int rows = queries_of(&latest->job);
     shrink_check check = {0};
     FOR_ROLLED (unsigned i = inspector * warpSize + ccu_lane(); (int)i < rows * 8;
                 i += INSPECTORS * warpSize) {
