@@ -11,10 +11,13 @@ enum { SUMS_PADDING = 16 /* bytes after a row, so that lanes use different banks
 enum { PLAIN_TURN_COST = 280, CODES_TURN_COST = 420, ROUND_COST = 50, SECOND_KERNEL_COST = 1500 };
 /* Of a KiB: in a block, and of all weights or all partial sums in one multiprocessor's share. */
 enum { A_KB_COST = 12, SUMS_KB_COST = 20, WEIGHTS_KB_COST = 31, PARTS_KB_COST = 50 };
-/* Of shared memory. Two blocks fit with the first, and the second leaves room for small ones. */
-enum { HALF_KB = 113, ROOM_KB = 216, MOST_SHARED_TURNS = 1000 };
-/* For each block. */
-enum { PREFETCH_KB = 32, PREFETCH_COLUMNS = 16, WHOLE_KB = 0, LEAD_TURNS = 8, LEAD_PERCENT = 20 };
+/* A block's shared memory. A multiprocessor holds a small and a large block, or two small ones. The
+ * most leaves room for blocks of kernels that need none. */
+enum { SMALL_KB = 112, LARGE_KB = 114, ROOM_KB = 216 };
+/* More would often leave the cache before its turn. */
+enum { PREFETCH_KB = 32 };
+/* The next kernel may start this long before the end, which is before any block has left. */
+enum { LEAD_TURNS = 8, LEAD_PERCENT = 20 };
 enum { MOST_ROWS_IN_SHORT_RUNS = 2 };
 
 typedef ccu_few_rows_division division;
@@ -96,36 +99,35 @@ static division choose_cut(const problem *x) {
   return best;
 }
 
-/* All launches ask for one of two sizes, since a multiprocessor must drain before it can divide its
- * memory anew between shared memory and the L1 cache. */
+/* Two blocks of one launch on a multiprocessor are slow, and leave another one empty for the next
+ * launch to double on. Large blocks cannot double, and small ones do not where they start beside
+ * those. So the sizes take turns. A product with a residual is large, since it tends to follow
+ * attention, which fills the GPU unevenly. */
+static size_t choose_shared_bytes(const problem *x, const division *d, bool has_residual,
+                                  bool follows_large) {
+  const size_t needed = d->plan.sums_offset + d->plan.epilogue.m * (round_bytes(x) + SUMS_PADDING),
+               wanted = (size_t)(follows_large && !has_residual ? SMALL_KB : LARGE_KB) << 10;
+  return d->parts == 1 && needed <= wanted ? ccu_smaller(wanted, x->room) : x->room;
+}
+
 static void lay_out_sums(const problem *x, division *d) {
   ccu_few_rows_plan *p = &d->plan;
-  const size_t m = p->epilogue.m, half = ccu_smaller(x->room, (size_t)HALF_KB << 10);
-  const bool shares = p->sums_offset + m * (round_bytes(x) + SUMS_PADDING) <= half &&
-                      d->parts == 1 &&
-                      count_rounds(p, most_tiles(x, p)) * p->turns <= MOST_SHARED_TURNS;
-  d->shared_bytes = shares ? half : x->room;
-  p->kept_rounds =
-      (unsigned)(((d->shared_bytes - p->sums_offset) / m - SUMS_PADDING) / round_bytes(x));
+  const size_t row_bytes = (d->shared_bytes - p->sums_offset) / p->epilogue.m;
+  p->kept_rounds = (unsigned)((row_bytes - SUMS_PADDING) / round_bytes(x));
   p->sums_pitch = p->kept_rounds * (unsigned)round_bytes(x) + SUMS_PADDING;
 }
 
 static void plan_overlap(const problem *x, ccu_few_rows_plan *p) {
-  const size_t steps = (size_t)p->turns << p->member_shift, teams = WARPS >> p->member_shift,
-               tiles = most_tiles(x, p), all = x->tile_strips * CCU_STRIP;
-  size_t budget = ((size_t)PREFETCH_KB << 10) / p->stage_bytes; /* steps */
-  if (tiles * steps * p->stage_bytes <= (size_t)WHOLE_KB << 10) budget = tiles * steps;
-  p->prefetch_columns =
-      (unsigned)(p->b.bits == CCU_PLAIN_BITS && tiles * steps > budget ? PREFETCH_COLUMNS : all);
-  budget = budget * all / p->prefetch_columns;
-  p->prefetch_steps = (unsigned)ccu_smaller(steps, budget / ccu_smaller(teams, tiles));
-  p->prefetch_tiles = p->prefetch_steps ? (unsigned)(budget / p->prefetch_steps) : 0;
+  const size_t teams = ccu_smaller(WARPS >> p->member_shift, most_tiles(x, p)),
+               steps = ((size_t)PREFETCH_KB << 10) / p->stage_bytes;
+  p->prefetch_steps = (unsigned)ccu_smaller((size_t)p->turns << p->member_shift, steps / teams);
+  p->prefetch_tiles = (unsigned)steps / p->prefetch_steps;
   const size_t turns = count_rounds(p, count_tiles(x, p->block_strips)) * p->turns;
   p->trigger_turn = (unsigned)(turns - ccu_smaller(turns, LEAD_TURNS + turns * LEAD_PERCENT / 100));
 }
 
 ccu_few_rows_division ccu_divide_few_rows(const ccu_product *product, const ccu_weights *b,
-                                          const ccu_destination *device) {
+                                          const ccu_destination *device, bool follows_large) {
   const size_t m = product->c->rows;
   const unsigned bits = b->layout.bits, bands = (unsigned)ccu_divide_up(m, CCU_BAND_ROWS);
   problem x = {
@@ -145,6 +147,8 @@ ccu_few_rows_division ccu_divide_few_rows(const ccu_product *product, const ccu_
                     (device->sm == CCU_HOPPER_SM ? CCU_HOPPER_STAGES : CCU_PORTABLE_STAGES);
   while (1u << x.plan.row_shift < m) x.plan.row_shift++;
   division d = choose_cut(&x);
+  d.shared_bytes = choose_shared_bytes(&x, &d, product->residual, follows_large);
+  d.is_large = d.shared_bytes == (size_t)LARGE_KB << 10;
   lay_out_sums(&x, &d);
   plan_overlap(&x, &d.plan);
   return d;

@@ -47,9 +47,7 @@ static __forceinline__ void prefetch(plan p, const share *s, const uint8_t *b) {
                  begin = s->first_step * each,
                  end = min(begin + p->prefetch_steps * each,
                            is_scales ? all_scale_bytes(p) : all_code_bytes(p, s));
-  if (tile >= p->prefetch_tiles || i >= p->prefetch_columns ||
-      first + column_in_c(p, s, i) >= s->end_column)
-    return;
+  if (tile >= p->prefetch_tiles || first + column_in_c(p, s, i) >= s->end_column) return;
   b += column_offset(p, first + column_in_b(p, s, i)) + (is_scales ? p->b.scales_offset : 0);
 #if CCU_HAS_TMA
   ccu_bulk_prefetch(b + begin, end - begin);

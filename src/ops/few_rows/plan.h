@@ -21,8 +21,9 @@ enum {
 #define CCU_EACH_FEW_ROWS_KERNEL(X)                                                               \
   X(16, BF16, 1)                                                                                  \
   X(16, BF16, 2)                                                                                  \
-  X(16, F16, 1) X(16, F16, 2) X(8, BF16, 1) X(8, BF16, 2) X(8, F16, 1) X(8, F16, 2) X(4, BF16, 1) \
-      X(4, BF16, 2) X(4, F16, 1) X(4, F16, 2)
+  X(16, F16, 1)                                                                                   \
+  X(16, F16, 2) X(8, BF16, 1) X(8, BF16, 2) X(8, F16, 1) X(8, F16, 2) X(4, BF16, 1) X(4, BF16, 2) \
+      X(4, F16, 1) X(4, F16, 2)
 
 /* Two bands of a would take more of shared memory's bandwidth than 4-bit weights leave, unless two
  * products share them. */
@@ -52,8 +53,8 @@ typedef struct ccu_few_rows_plan {
   unsigned kept_rounds; /* whose sums fit in shared memory */
 
   unsigned trigger_turn; /* from the block's first, at which the next kernel may start */
-  /* What is prefetched: the first steps of the first columns of the first tiles. */
-  unsigned prefetch_steps, prefetch_columns, prefetch_tiles;
+  /* What is prefetched: the first steps of the first tiles. */
+  unsigned prefetch_steps, prefetch_tiles;
   /* Shared memory holds the warps' rings, a's rows and the norm's weight, and the sums. */
   unsigned stage_bytes, a_offset, a_pitch, sums_offset, sums_pitch;
 } ccu_few_rows_plan;
