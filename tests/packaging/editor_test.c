@@ -52,7 +52,7 @@ TEST(in_any_other_project) {
 
 TEST(in_this_tree) {
 #define COMMANDS "--compile-commands-dir=" BUILD_FOLDER
-  assert_succeeds(check(SOURCE_FOLDER "/src/ops/gemm/gemm_hopper.kernel.c", COMMANDS));
+  assert_succeeds(check(SOURCE_FOLDER "/src/ops/gemm/gemm_persistent.kernel.c", COMMANDS));
   assert_succeeds(check(SOURCE_FOLDER "/src/libs/rand/philox.kernel.c", COMMANDS));
   assert_succeeds(check(SOURCE_FOLDER "/tests/hopper/tma.kernel.c", COMMANDS));
 }

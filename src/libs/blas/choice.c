@@ -9,14 +9,9 @@ static bool was_measured(const ccu_destination *device) {
   return device->is_gpu && device->sm == CCU_HOPPER_SM && device->multiprocessors == 132;
 }
 
-static bool lines_start_at(const ccu_matrix *matrix, size_t bytes) {
-  const size_t pitch = (size_t)ccu_leading(matrix) * ccu_dtype_size(matrix->dtype);
-  return ((uintptr_t)matrix->data.address | pitch) % bytes == 0;
-}
-
 static bool all_lines_start_at(const ccu_product *product, size_t bytes) {
-  return lines_start_at(product->c, bytes) && lines_start_at(product->a, bytes) &&
-         lines_start_at(product->b, bytes);
+  return ccu_lines_start_at(product->c, bytes) && ccu_lines_start_at(product->a, bytes) &&
+         ccu_lines_start_at(product->b, bytes);
 }
 
 bool ccu_libraries_have_epilogue(const ccu_product *product) {
@@ -46,7 +41,8 @@ static double estimate_library(const ccu_product *product) {
   double time = 3070 + 44 * sqrt(k);
   if (!all_lines_start_at(product, 16)) time += 3000 + 3 * work;
   else
-    time += lines_start_at(product->a, 32) && lines_start_at(product->b, 32) ? work : 1.15 * work;
+    time += ccu_lines_start_at(product->a, 32) && ccu_lines_start_at(product->b, 32) ? work
+                                                                                     : 1.15 * work;
   if (ccu_libraries_have_epilogue(product) && ccu_library_fuses(product)) return time;
   return time + ccu_estimate_pass(10 * batch * m * n); /* the sums in f32, out and in again */
 }

@@ -39,7 +39,7 @@ ccu_few_rows_division ccu_divide_few_rows(const ccu_product *product, const ccu_
 
 /* Whether each line of a 16-bit matrix starts at a multiple of 16 bytes. */
 static inline bool ccu_has_aligned_lines(const ccu_matrix *matrix) {
-  return ((uintptr_t)matrix->data.address | 2 * (size_t)ccu_leading(matrix)) % CCU_CHUNK_BYTES == 0;
+  return ccu_lines_start_at(matrix, CCU_CHUNK_BYTES);
 }
 
 #endif

@@ -32,10 +32,7 @@ static size_t count_different(const ccu_matrix *matrix) {
 }
 
 static bool has_aligned_lines(const ccu_matrix *matrix) {
-  const size_t strides = (size_t)ccu_leading(matrix) | ccu_strides_of(matrix).batch;
-  return ((uintptr_t)matrix->data.address | strides * ccu_dtype_size(matrix->dtype)) %
-             PIECE_BYTES ==
-         0;
+  return ccu_lines_start_at(matrix, PIECE_BYTES);
 }
 
 static bool has_aligned_rows(const ccu_matrix *matrix) {

@@ -221,7 +221,7 @@ static void search_persistent(search *s) {
 
 /* The split kernel. */
 
-enum { HALF_OF_SHARED_BYTES = 113 * 1024, ALL_SHARED_BYTES = 227 * 1024 };
+enum { HALF_OF_SHARED_BYTES = 113 * 1024, ALL_SHARED_BYTES = 226 * 1024 };
 
 static unsigned max_split_rows(const ccu_gemm_problem *p) {
   return ccu_gemm_is_fp8(p) ? CCU_SPLIT_GEMM_MAX_FP8_TILE_M : CCU_SPLIT_GEMM_MAX_TILE_M;
@@ -250,7 +250,8 @@ static void consider_split(search *s, plan plan, work work, bool is_alone) {
   const size_t ring_bytes = (size_t)t->stages * t->stage_bytes;
   plan.shared_bytes =
       CCU_SPLIT_GEMM_HEADER_BYTES + (ring_bytes > sums_bytes ? ring_bytes : sums_bytes);
-  if (is_alone && plan.shared_bytes <= HALF_OF_SHARED_BYTES) plan.shared_bytes = ALL_SHARED_BYTES;
+  if (is_alone && plan.shared_bytes <= HALF_OF_SHARED_BYTES)
+    plan.shared_bytes = HALF_OF_SHARED_BYTES + 4096;
 
   const double turns =
                    (double)ccu_divide_up(plan.clusters * splits, usable_multiprocessors(s, splits)),

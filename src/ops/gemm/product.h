@@ -57,6 +57,12 @@ static inline bool ccu_batch_fits(const ccu_matrix *input, const ccu_matrix *c) 
 /* All 0 for NULL. That of the batch is 0 where it has one matrix. */
 ccu_gemm_strides ccu_strides_of(const ccu_matrix *matrix);
 
+/* Whether each line of each matrix starts at a multiple of `bytes`. */
+static inline bool ccu_lines_start_at(const ccu_matrix *matrix, size_t bytes) {
+  const size_t strides = (size_t)ccu_leading(matrix) | ccu_strides_of(matrix).batch;
+  return ((uintptr_t)matrix->data.address | strides * ccu_dtype_size(matrix->dtype)) % bytes == 0;
+}
+
 /* From the first element of a batch to its last, as a launcher takes a `void *`. Empty for NULL. */
 ccu_slice_u8 ccu_matrix_bytes(const ccu_matrix *matrix);
 
