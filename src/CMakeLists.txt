@@ -13,7 +13,8 @@ endfunction()
 ccuda_add_objects(ccuda_runtime jit cache backend core loader system)
 # A launch is measured in tens of nanoseconds, so its path is one unit, which can be inlined whole.
 set(launch_path error object memory/view order/history order/uses launch/shape order/submit
-                launch/apart launch/launch memory/buffer graph/graph order/call memory/resource)
+                launch/apart launch/forms launch/launch memory/buffer graph/graph order/call
+                memory/resource)
 list(TRANSFORM launch_path REPLACE ".+" "core/\\0.c")
 set_source_files_properties(${launch_path} PROPERTIES UNITY_GROUP launch_path)
 set_target_properties(ccuda_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

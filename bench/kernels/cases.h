@@ -5,7 +5,7 @@
 #include "reference.h"
 #include "support/bench.h"
 
-enum { CASES = 15, PATTERNS = 10 };
+enum { CASES = 15, PATTERNS = 15 };
 
 typedef struct benchmark {
   const char *name;

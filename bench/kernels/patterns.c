@@ -67,18 +67,51 @@ static double expect_constant_sweep(const inputs *in, size_t n, size_t index) {
   return (double)n * cos((0.5 * x + 0.25) * x + 2);
 }
 
-/* Each has its number of threads, its n and its tolerance. */
-#define EACH_PATTERN(X)                   \
-  X(column_sums, COLUMNS, COLUMNS, 1e-3)  \
-  X(window_sums, MANY, 3, 1e-5)           \
-  X(strided_sums, FEW, INPUT_COUNT, 1e-3) \
-  X(shared_dots, FEW, 16, 1e-2)           \
-  X(twiddles, MANY, 1, 1e-5)              \
-  X(repeated_calls, MANY, 2, 1e-5)        \
-  X(guarded_divisions, MANY, 32, 1e-5)    \
-  X(constant_powers, MANY, 1, 1e-4)       \
-  X(table_lookups, MANY, 32, 1e-3)        \
-  X(constant_sweep, 4 * FEW, 1024, 0.05)
+static double expect_row_sums(const inputs *in, size_t n, size_t index) {
+  double sum = 0;
+  for (size_t i = 0; i < n; i++) sum += in->a[index * n + i];
+  return sum;
+}
+
+static double expect_single_elements(const inputs *in, size_t n, size_t index) {
+  return index < n ? 2.0 * in->a[index] : 0;
+}
+
+static double expect_square_tiles(const inputs *in, size_t n, size_t index) {
+  const size_t tile = index / BLOCK, row = tile % (n / 16) * 16 + 15 - index % BLOCK / 16,
+               at = row * n + tile / (n / 16) * 16 + index % 16;
+  return (double)in->a[at] + in->a[n * n + at] + in->a[2 * n * n + at];
+}
+
+static double expect_divided_loads(const inputs *in, size_t n, size_t index) {
+  double value = 1;
+  for (size_t k = 0; k < 6; k++) value = in->a[k * n + index] / (2 + value * value);
+  return value;
+}
+
+static double expect_butterflies(const inputs *in, size_t n, size_t index) {
+  double sum = 0;
+  for (size_t i = 0; i < BLOCK; i++) sum += in->a[index / BLOCK * BLOCK + i];
+  return sum / BLOCK + (double)n;
+}
+
+/* Each has its number of threads, the rows of its blocks, its n and its tolerance. */
+#define EACH_PATTERN(X)                           \
+  X(column_sums, COLUMNS, 1, COLUMNS, 1e-3)       \
+  X(window_sums, MANY, 1, 3, 1e-5)                \
+  X(strided_sums, FEW, 1, INPUT_COUNT, 1e-3)      \
+  X(shared_dots, FEW, 1, 16, 1e-2)                \
+  X(twiddles, MANY, 1, 1, 1e-5)                   \
+  X(repeated_calls, MANY, 1, 2, 1e-5)             \
+  X(guarded_divisions, MANY, 1, 32, 1e-5)         \
+  X(constant_powers, MANY, 1, 1, 1e-4)            \
+  X(table_lookups, MANY, 1, 32, 1e-3)             \
+  X(constant_sweep, 4 * FEW, 1, 1024, 0.05)       \
+  X(row_sums, 4 * FEW, 1, 256, 1e-3)              \
+  X(single_elements, 4 * MANY, 1, 4 * MANY, 1e-6) \
+  X(square_tiles, 4 * MANY, 16, 4096, 1e-5)       \
+  X(divided_loads, MANY, 1, MANY, 1e-5)           \
+  X(butterflies, MANY, 1, 1, 1e-5)
 
 #define LAUNCHER(name, ...)                                       \
   static ccu_status launch_##name(ccu_launch shape, unsigned n) { \
@@ -86,14 +119,13 @@ static double expect_constant_sweep(const inputs *in, size_t n, size_t index) {
   }
 EACH_PATTERN(LAUNCHER)
 
-#define PATTERN(name, threads, n, tolerance)           \
-  {                                                    \
-      #name,                                           \
-      launch_##name,                                   \
-      {.grid = {(threads) / BLOCK}, .block = {BLOCK}}, \
-      n,                                               \
-      NULL,                                            \
-      threads,                                         \
-      expect_##name,                                   \
-      tolerance},
+#define PATTERN(name, threads, rows, n, tolerance)                 \
+  {#name,                                                          \
+   launch_##name,                                                  \
+   {.grid = {(threads) / BLOCK}, .block = {BLOCK / (rows), rows}}, \
+   n,                                                              \
+   NULL,                                                           \
+   threads,                                                        \
+   expect_##name,                                                  \
+   tolerance},
 const benchmark patterns[PATTERNS] = {EACH_PATTERN(PATTERN)};

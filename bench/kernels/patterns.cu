@@ -94,4 +94,49 @@ __global__ void constant_sweep(const float *a, float *out, int n) {
     sum += points[k].w * __cosf((points[k].x * x + points[k].y) * x + points[k].z);
   out[thread_number()] = sum;
 }
+
+/* Each lane runs along a row of its own, so a load touches 32 lines however wide it is. */
+__global__ void row_sums(const float *a, float *out, int n) {
+  float sum = 0;
+  for (int i = 0; i < n; i++) sum += a[thread_number() * n + i];
+  out[thread_number()] = sum;
+}
+
+/* A thread that loads one number and ends. */
+__global__ void single_elements(const float *a, float *out, int n) {
+  if (thread_number() < n) out[thread_number()] = 2 * a[thread_number()];
+}
+
+/* Blocks that take 16 by 16 elements of a matrix, and so 64 bytes of each row, from the top down.
+ */
+__global__ void square_tiles(const float *a, float *out, int n) {
+  __shared__ float tile[16][16];
+  const int x = (int)threadIdx.x, y = (int)threadIdx.y, down = n / 16;
+  const int row = (int)blockIdx.x % down * 16 + y, column = (int)blockIdx.x / down * 16 + x;
+  tile[y][x] = a[row * n + column] + a[(n + row) * n + column] + a[(2 * n + row) * n + column];
+  __syncthreads();
+  out[(int)blockIdx.x * 256 + y * 16 + x] = tile[15 - y][x];
+}
+
+/* Loads with divisions between them. */
+__global__ void divided_loads(const float *a, float *out, int n) {
+  float value = 1;
+#pragma unroll
+  for (int k = 0; k < 6; k++) value = a[k * n + thread_number()] / (2 + value * value);
+  out[thread_number()] = value;
+}
+
+/* Pairs in shared memory, whose unsigned indices differ by a constant. */
+__global__ void butterflies(const float *a, float *out, int n) {
+  __shared__ float values[512];
+  values[2 * threadIdx.x] = values[2 * threadIdx.x + 1] = a[thread_number()] + (float)n;
+#pragma unroll
+  for (unsigned step = 0; step < 27; step++) {
+    const unsigned stride = 1u << step % 9, at = 2 * threadIdx.x - (threadIdx.x & (stride - 1));
+    __syncthreads();
+    values[at] = values[at + stride] = (values[at] + values[at + stride]) / 2;
+  }
+  __syncthreads();
+  out[thread_number()] = values[threadIdx.x];
+}
 }

@@ -123,7 +123,7 @@ static ccu_strings compile_module(work *work, ccu_ir *cpu_ir, const ccu_strings 
   /* Whichever form can go on does so first. Each counts from here, so the order leaves no trace. */
   const size_t rewrite_count = build->rewrite_count;
   if (ccu_system_has_ended(build->gpu_clang.process))
-    ccu_continue_ptx(build, work->targets[work->target_count - 1]);
+    ccu_continue_ptx(build, &work->interface, work->targets[work->target_count - 1]);
   build->rewrite_count = rewrite_count;
   ccu_cpu_form cpu_form = ccu_lower_for_cpu(cpu_ir, &work->interface);
   build->rewrite_count = rewrite_count;

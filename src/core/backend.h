@@ -19,8 +19,16 @@ typedef struct ccu_apart_form {
   void *native; /* NULL if it has none */
   size_t max_threads;
   uint64_t pointers, written; /* a bit for each parameter */
-  bool is_retired; /* the user has the kernel's handle, and what they set there misses the form */
 } ccu_apart_form;
+
+/* And for a grid of few or of many blocks; see launch/forms.c. */
+typedef struct ccu_sized_form {
+  void *native;           /* NULL if it has none */
+  unsigned merged_blocks; /* into one; 1 in a form for few */
+  bool is_apart;
+  size_t max_threads;
+  size_t multiprocessors, warps; /* that fit on each */
+} ccu_sized_form;
 
 /* A kernel, as loaded on one device. */
 typedef struct ccu_function {
@@ -32,6 +40,8 @@ typedef struct ccu_function {
   bool can_start_early;      /* its code is known to wait for the kernel before it */
   const char *obstacle;      /* why it cannot run on this device, or NULL */
   ccu_apart_form apart;
+  ccu_sized_form sized;
+  bool is_exposed; /* the user has its handle, and what they set there would miss its forms */
 } ccu_function;
 
 /* A module, as loaded on one device. The core provides the arrays. */
@@ -65,9 +75,9 @@ typedef struct ccu_launch_op {
   dim3 cluster; /* divides the grid; zero for none */
   unsigned shared_bytes;
   bool cooperative, starts_early;
-  bool is_raw;   /* its pointers come with no ranges */
-  bool is_apart; /* it runs that form */
-  void **args;   /* one for each parameter, valid only during the call */
+  bool is_raw;             /* its pointers come with no ranges */
+  bool is_apart, is_sized; /* it runs that form, the second if both */
+  void **args;             /* one for each parameter, valid only during the call */
 } ccu_launch_op;
 
 typedef struct ccu_fill_op {

@@ -1,4 +1,5 @@
 ccuda_add_device_test(apart)
-ccuda_add_host_test(apart_choice apart.kernel.c)
+ccuda_add_device_test(sized)
+ccuda_add_host_test(apart_choice apart.kernel.c sized.kernel.c)
 target_link_libraries(apart_choice_test PRIVATE fake_driver)
 ccuda_add_host_test(apart_ptx)

@@ -3,6 +3,7 @@
 #include "support/testing.h"
 
 #include "apart.kernel.h"
+#include "sized.kernel.h"
 
 #include <ccuda/abi/raw.h>
 
@@ -146,6 +147,51 @@ TEST(a_form_that_spills_is_not_used) {
   assert_false(is_apart(relay_launch(stream, one, 0, x, y)));
 }
 
+/* The fake has 1,024 multiprocessors. */
+static bool is_for_few(size_t grid_x, size_t grid_y, size_t threads, bool overlaps) {
+  ccu_slice_u32 from, to;
+  assert_ok(ccu_alloc(stream, &from, N) || ccu_alloc(stream, &to, N));
+  assert_ok(running_sums_launch(stream, (ccu_launch){.grid = {grid_x, grid_y}, .block = {threads}},
+                                from, overlaps ? from : to, 1));
+  return fake.chose_sized_form;
+}
+
+TEST(the_form_for_few_blocks_runs_only_if_all_fit_at_once) {
+  fake.sized_registers = 73; /* 80, which leave room for 24 warps */
+  assert_true(is_for_few(1024, 3, 256, false));
+  assert_false(is_for_few(439, 7, 256, false));
+  assert_true(is_for_few(1024, 2, 384, false));
+  assert_false(is_for_few(1024, 2, 385, false));
+  assert_false(is_for_few(1, 1, 1, true));
+  const ccu_kernel kernel = ccu_kernel_of(running_sums_launch);
+  assert_ok(ccu_kernel_set_cache(device, kernel, CCU_CACHE_PREFER_L1));
+  assert_int_equal(fake_count("SetCacheConfig"), 3);
+  assert_ok(ccu_kernel_native(device, kernel, &(void *){NULL}));
+  assert_false(is_for_few(1, 1, 1, false));
+}
+
+static unsigned merged_x(size_t grid_x, size_t grid_y, size_t grid_z, size_t cluster) {
+  const ccu_launch launch = {
+      .grid = {grid_x, grid_y, grid_z}, .block = {256}, .cluster = {cluster}};
+  assert_ok(count_blocks_launch(stream, launch, (ccu_slice_u32){0}));
+  assert_int_equal(fake.chose_sized_form, fake.grid_x != grid_x);
+  return fake.grid_x;
+}
+
+TEST(blocks_are_merged_only_if_they_still_fill_the_gpu) {
+  fake.sized_registers = 48;
+  assert_int_equal(merged_x(257, 256, 1, 0), 65);
+  assert_int_equal(merged_x(257, 255, 1, 0), 257);
+  assert_int_equal(merged_x(4, 256, 256, 0), 1);
+  assert_int_equal(merged_x(5, 256, 256, 0), 5);
+  assert_int_equal(merged_x(256, 256, 1, 2), 256);
+}
+
+TEST(blocks_are_not_merged_at_the_cost_of_many_registers) {
+  fake.sized_registers = 49;
+  assert_int_equal(merged_x(256, 256, 1, 0), 256);
+}
+
 int main(void) {
   unsetenv("CCUDA_BACKEND");
   ccu_raw_start();
@@ -160,6 +206,9 @@ int main(void) {
       fake_test(limits_and_settings_hold_for_both_forms),
       fake_test(a_kernel_whose_handle_is_out_runs_as_itself),
       fake_test(a_form_that_spills_is_not_used),
+      fake_test(the_form_for_few_blocks_runs_only_if_all_fit_at_once),
+      fake_test(blocks_are_merged_only_if_they_still_fill_the_gpu),
+      fake_test(blocks_are_not_merged_at_the_cost_of_many_registers),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
-/* Which kernels get an apart form, and what the PTX shows of it. */
+/* Which kernels get which form, and what the PTX shows of it. */
+#include "sized.h"
 #include "support/workspace.h"
 
 #include <stdio.h>
@@ -81,6 +82,34 @@ TEST(only_a_kernel_that_listens_to_nobody_has_a_form) {
   assert_holds(form_of(ptx, "taken"), "membar");
 }
 
+TEST(the_kernels_that_test_merged_blocks_get_that_form) {
+  const char *ptx = ptx_of(SOURCE_FOLDER "/tests/apart/sized.kernel.c");
+#define CHECK_NOTE(name, ...) assert_holds(ptx, "ccuda.sized " #name " " #name "__many 4 ");
+  EACH_BODY(CHECK_NOTE)
+  assert_holds(ptx, "count_blocks__many 4 0\n", "running_sums__few 1 1\n", ".maxnreg 128");
+}
+
+TEST(blocks_whose_threads_may_meet_or_wait_are_not_merged) {
+  write_file(
+      "x.kernel.c",
+      "#define KERNEL(name, ...) __global__ void name(int *x, int n) { __VA_ARGS__; x[1] = n; }\n"
+      "KERNEL(plain, )\nKERNEL(ccu_tuned, )\n"
+      "KERNEL(taken, )\nKERNEL(taken__many, __threadfence())\n"
+      "KERNEL(meets, __syncthreads())\n"
+      "KERNEL(shuffles, n = __shfl_xor_sync(~0u, *x, 1))\n"
+      "KERNEL(shares, __shared__ int s[9]; s[n] = *x; n = s[2])\n"
+      "KERNEL(stacks, int s[9] = {0}; s[n] = *x; n = s[x[2]])\n"
+      "KERNEL(locks, while (atomicCAS(x, 0, 1)))\n"
+      "KERNEL(watches, n = *(volatile int *)x)\n"
+      "KERNEL(times, n = (int)clock64())\n"
+      "KERNEL(carries, __asm__(\"add.cc.u32 %0, %0, 1;\" : \"+r\"(n)))\n"
+      "KERNEL(declares, __asm__ volatile(\".reg .u32 t;\"); __asm__ volatile(\"mov.u32 t, 1;\"))\n"
+      "__launch_bounds__(96) KERNEL(bounded, for (int i = 0; i < x[2]; i++) n += x[i])\n");
+  const char *ptx = ptx_of("x.kernel.c"), *note = strstr(ptx, "ccuda.sized ");
+  assert_holds(ptx, "ccuda.sized plain plain__many 4 0\n");
+  assert_null(strstr(note + 1, "ccuda.sized "));
+}
+
 TEST(a_mangled_name_gets_a_tag) {
   write_file("x.cu", "#define BODY { y[0] = x[0]; y[9] = x[9]; }\n"
                      "__global__ void one(int *x, int *y) BODY\n"
@@ -94,6 +123,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cuda_workspace_test(a_form_moves_only_what_cannot_be_seen_to_move),
       cuda_workspace_test(only_a_kernel_that_listens_to_nobody_has_a_form),
+      cuda_workspace_test(the_kernels_that_test_merged_blocks_get_that_form),
+      cuda_workspace_test(blocks_whose_threads_may_meet_or_wait_are_not_merged),
       cuda_workspace_test(a_mangled_name_gets_a_tag),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -105,7 +105,7 @@ TEST(a_cast_of_an_element_to_a_vector_makes_one_access) {
       "}\n");
   assert_succeeds(ccuda("compile", "x.kernel.c"));
   const char *ptx = read_file("x.kernel.sm_80.ptx");
-  assert_holds(ptx, "ld.global.v4", "st.shared.v4", "ld.shared.v4", "ld.global.v2");
+  assert_holds(ptx, "ld.global.v4", "st.shared.v4", "ld.shared.v4", "ld.global.L2::256B.v2");
   assert_null(strstr(ptx, "st.shared.b8"));
   assert_null(strstr(ptx, "st.shared.u8"));
   assert_null(strstr(ptx, ".local"));

@@ -19,6 +19,6 @@ ccuda_add_device_test(differential compare.c ${answers} ${batch} OPTIONS -Wno-ev
 target_include_directories(differential_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 
 ccuda_add_device_test(miscompiles ARCH sm_80)
-ccuda_add_device_test(loops)
+ccuda_add_device_test(loops ARCH sm_80)
 ccuda_add_device_test(c_atomics ARCH sm_52 sm_70 OPTIONS -Wno-atomic-alignment)
 ccuda_add_host_test(ptx)

@@ -5,7 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { TABLE = 128, LONGEST = 70, STEPS = 3, PLACES = 5, RANGES = (LONGEST + 1) * STEPS * PLACES };
+enum {
+  TABLE = 128,
+  ROW = 76,
+  LONGEST = 70,
+  STEPS = 3,
+  PLACES = 5,
+  RANGES = (LONGEST + 1) * STEPS * PLACES
+};
 
 /* The ends stay a few steps inside an int, and on one side of zero. */
 typedef struct range {
@@ -14,6 +21,14 @@ typedef struct range {
 
 #define MIX(i) sum = sum * 31 + table[(size_t)(i) % TABLE] + (uint32_t)(i)
 #define LENGTH (r.high - r.low)
+/* These loops move along memory, from a place that is aligned for the warps with a step of 1. */
+#define ADD(value) sum = sum * 31 + (value)
+#define START (r.step - 1)
+#define BYTES ((const uint8_t *)table)
+
+typedef struct colour {
+  uint8_t red, green, blue;
+} colour;
 
 #define EACH_LOOP(X)                                                                              \
   X(up, for (int i = r.low; i < r.high; i++) MIX(i))                                              \
@@ -51,6 +66,20 @@ typedef struct range {
                           i += (unsigned)(r.step - 4)) MIX(i))                                    \
   X(leaving, for (int i = r.low; i < r.high; i++) if ((MIX(i)) % 32 == 0) break)                  \
   X(resumed, unsigned i = 0; do do MIX(i); while (++i < (unsigned)LENGTH); while (sum % 4))       \
+  X(along, for (int i = 0; i < LENGTH; i++) ADD(table[START + i] ^ table[i + 5]))                 \
+  X(along_unsigned, for (int i = 0; i < LENGTH; i++) ADD(table[(unsigned)START + (unsigned)i]))   \
+  X(backwards, for (int i = 0; i < LENGTH; i++) ADD(table[99 - START - i]))                       \
+  X(bytes, for (int i = 0; i < LENGTH; i++) ADD(BYTES[4 * START + i]))                            \
+  X(members, const colour *c = (const colour *)table + START;                                     \
+    for (int i = 0; i < LENGTH; i++) ADD(c[i].red + 3u * c[i].green - c[i].blue))                 \
+  X(from_before,                                                                                  \
+    for (int i = 0; i < LENGTH; i++) if ((i ^ 1) > r.step + 1) ADD(table[i - r.step]))            \
+  X(from_round_zero, for (unsigned i = 0, j = 5u * (unsigned)START - 9; i < (unsigned)LENGTH;     \
+                          i++, j++) if (j < 40) ADD(table[j]))                                    \
+  X(copying, for (int i = 0; i < LENGTH; i++) row[START + i] = table[i];                          \
+    for (int i = 0; i < LENGTH; i++) ADD(row[START + LENGTH - 1 - i]))                            \
+  X(in_place, for (int i = 0; i < LENGTH + 4; i++) row[i] = table[i];                             \
+    for (int i = 0; i < LENGTH; i++) ADD(row[i + r.step] += row[i]))                              \
   X(pointer_down, for (const uint32_t *p = table + LENGTH; p > table; p--) MIX(*p))               \
   X(pointer, for (const uint32_t *p = table; p != table + LENGTH; p++) MIX(*p))                   \
   X(pointer_below, for (const uint32_t *p = table; p < table + LENGTH; p += 3) MIX(*p))           \
@@ -67,11 +96,12 @@ typedef struct range {
         for (; i > r.low; i -= 3) MIX(i);                                                         \
       })
 
-#define DEFINE_LOOP(name, ...)                                  \
-  static inline uint32_t name(const uint32_t *table, range r) { \
-    uint32_t sum = 0;                                           \
-    __VA_ARGS__;                                                \
-    return sum;                                                 \
+#define DEFINE_LOOP(name, ...)                                                 \
+  static inline uint32_t name(const uint32_t *table, uint32_t *row, range r) { \
+    (void)row;                                                                 \
+    uint32_t sum = 0;                                                          \
+    __VA_ARGS__;                                                               \
+    return sum;                                                                \
   }
 EACH_LOOP(DEFINE_LOOP)
 

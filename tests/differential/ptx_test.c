@@ -71,8 +71,9 @@ TEST(only_innermost_loops_of_unknown_length_are_unrolled_in_stages) {
              "K(voting, EACH(i, 1) { int v; __asm__(\"vote.sync.ballot.b32 %0, 1, %1;\" : \"=r\"(v)"
              " : \"r\"(i)); sum += x[v]; })\n");
   const char *ptx = ptx_of("x.kernel.c", "sm_80");
-  assert_int_equal(count_in(kernel_in(ptx, "plain"), "ld.global"), 16 + 8 + 4 + 2 + 1);
-  assert_int_equal(count_in(kernel_in(ptx, "nested"), "ld.global"), 16 + 8 + 4 + 2 + 1);
+  assert_int_equal(count_in(kernel_in(ptx, "plain"), "ld.global"), 16 / 4 + 16 + 8 + 4 + 2 + 1);
+  assert_int_equal(count_in(kernel_in(ptx, "plain__few"), "ld.global"), 32 / 4 + 63);
+  assert_int_equal(count_in(kernel_in(ptx, "nested"), "ld.global"), 16 / 4 + 16 + 8 + 4 + 2 + 1);
   assert_int_equal(count_in(kernel_in(ptx, "by_warp"), "ld.global"), 16 + 8 + 4 + 2 + 1);
   assert_int_equal(count_in(kernel_in(ptx, "by_block"), "ld.global"), 4 + 2 + 1);
   assert_int_equal(count_in(kernel_in(ptx, "strided"), "ld.global"), 4 + 2 + 1);
@@ -81,6 +82,29 @@ TEST(only_innermost_loops_of_unknown_length_are_unrolled_in_stages) {
   assert_int_equal(count_in(kernel_in(ptx, "asked"), "ld.global"), 2 + 1);
   assert_int_equal(count_in(kernel_in(ptx, "together"), "ld.global"), 1);
   assert_int_equal(count_in(kernel_in(ptx, "voting"), "ld.global"), 1);
+}
+
+TEST(loads_start_early_and_fetch_their_neighbours_where_that_is_safe_and_pays) {
+  write_file(
+      "x.kernel.c",
+      "#define K(name, ...) __global__ void name(float *x, const int *restrict at, float a, int n)"
+      " { const unsigned t = threadIdx.x + threadIdx.y * n; __VA_ARGS__; }\n"
+      "K(early, a = 3 / (a + 1); x[t] = a + x[n * t])\n"
+      "K(behind_store, x[t] = 3 / a; x[9] = x[n])\n"
+      "K(behind_barrier, a = 3 / a; __syncthreads(); x[9] = a + x[n])\n"
+      "K(dependent, x[9] = x[(int)(3 / a)])\n"
+      "K(gathers, x[t] = x[at[t]] + x[t * n] + x[64 * t])\n"
+      "K(pairs, __shared__ float s[99]; s[t] = a; __syncthreads(); x[t] = s[t * n] + s[t * n + "
+      "7])\n");
+  const char *ptx = ptx_of("x.kernel.c", "sm_80");
+  assert_null(strstr(strstr(kernel_in(ptx, "early"), "div."), "ld.global"));
+  static const char *const late[] = {"behind_store", "behind_barrier", "dependent"};
+  for (size_t i = 0; i < COUNT(late); i++)
+    assert_holds(strstr(kernel_in(ptx, late[i]), "div."), "ld.global");
+  assert_int_equal(count_in(kernel_in(ptx, "gathers"), "L2::256B"), 1);
+  assert_holds(kernel_in(ptx, "gathers"), "ld.global.nc.L2::256B");
+  assert_holds(kernel_in(ptx, "pairs"), "+28]");
+  assert_null(strstr(ptx_of("x.kernel.c", "sm_75"), "L2::256B"));
 }
 
 TEST(a_table_is_read_in_the_way_that_suits_it) {
@@ -181,6 +205,7 @@ int main(void) {
       workspace_test(a_sum_of_two_shorts_is_not_left_packed),
       workspace_test(a_remainder_of_floats_is_left_to_the_library),
       workspace_test(only_innermost_loops_of_unknown_length_are_unrolled_in_stages),
+      workspace_test(loads_start_early_and_fetch_their_neighbours_where_that_is_safe_and_pays),
       workspace_test(a_table_is_read_in_the_way_that_suits_it),
       workspace_test(work_that_is_not_needed_is_not_done),
       workspace_test(c_atomics_keep_their_order),

@@ -66,6 +66,10 @@ typedef struct ccu_variable_info {
  * symbol, the form's, and a letter for each parameter: r for a pointer that is only read, w for any
  * other pointer, and - for the rest. */
 #define CCU_APART_NOTE "// ccuda.apart "
+/* And such a one for each with a form for few or for many blocks. After the two symbols come how
+ * many blocks the form merges into one, and 1 if it is a copy of the apart form or else 0. One that
+ * merges any takes the x of the whole grid as a last parameter. */
+#define CCU_SIZED_NOTE "// ccuda.sized "
 enum { CCU_MAX_APART_PARAMS = 64, CCU_APART_ALIGNMENT = 16 };
 
 typedef struct ccu_image_info {

@@ -77,9 +77,34 @@ static inline bool ccu_stream_has_context(CUstream stream) { return (uintptr_t)s
 #define CCU_ON_STREAM(gpu, stream, function, ...) \
   ccu_gpu_check(gpu, CCU_TRY_STREAM(gpu, stream, function, __VA_ARGS__), #function)
 
-static inline CUfunction ccu_launched_function(const ccu_launch_op *op) {
-  return op->is_apart ? op->function->apart.native : op->function->native;
+/* What the driver is given for the form that a launch runs. */
+typedef struct ccu_launched_form {
+  CUfunction function;
+  unsigned grid_x;
+  void **args, *more_args[CCU_MAX_APART_PARAMS + 1];
+} ccu_launched_form;
+
+static inline void ccu_find_launched_form(const ccu_launch_op *op, ccu_launched_form *form) {
+  const ccu_function *function = op->function;
+  form->function = op->is_sized   ? function->sized.native
+                   : op->is_apart ? function->apart.native
+                                  : function->native;
+  form->grid_x = op->grid.x;
+  form->args = op->args;
+  const unsigned merged = op->is_sized ? function->sized.merged_blocks : 1;
+  if (merged == 1) return;
+  form->grid_x = (op->grid.x + merged - 1) / merged;
+  form->args = form->more_args;
+  for (size_t i = 0; i < function->info->param_count; i++) form->args[i] = op->args[i];
+  form->args[function->info->param_count] = (void *)&op->grid.x;
 }
+
+/* forms.c */
+ccu_status ccu_gpu_find_forms(const ccu_gpu *gpu, const char *ptx, ccu_program *program);
+
+/* program.c */
+ccu_status ccu_gpu_find_entry(const ccu_gpu *gpu, CUmodule module, const char *name, void **entry,
+                              size_t *max_threads);
 
 /* device.c */
 ccu_status ccu_gpu_count(int *count);

@@ -111,16 +111,11 @@ ccu_status ccu_gpu_graph_build(void *gpu, const ccu_graph_plan *plan, void **mad
 
 ccu_status ccu_gpu_graph_update(void *gpu, void *native, size_t step, const ccu_launch_op *op) {
   const graph *graph = native;
-  const CUDA_KERNEL_NODE_PARAMS_v1 params = {ccu_launched_function(op),
-                                             op->grid.x,
-                                             op->grid.y,
-                                             op->grid.z,
-                                             op->block.x,
-                                             op->block.y,
-                                             op->block.z,
-                                             op->shared_bytes,
-                                             op->args,
-                                             NULL};
+  ccu_launched_form form;
+  ccu_find_launched_form(op, &form);
+  const CUDA_KERNEL_NODE_PARAMS_v1 params = {
+      form.function, form.grid_x, op->grid.y,       op->grid.z, op->block.x,
+      op->block.y,   op->block.z, op->shared_bytes, form.args,  NULL};
   return CCU_ON_GPU(gpu, CCU_DRIVER(cuGraphExecKernelNodeSetParams, graph->instance,
                                     graph->nodes[step], &params));
 }

@@ -17,7 +17,9 @@ static ccu_status launch(const ccu_gpu *gpu, CUstream stream, const ccu_launch_o
     attributes[count++] =
         (ccu_launch_attribute){CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
-  const CUlaunchConfig config = {op->grid.x,
+  ccu_launched_form form;
+  ccu_find_launched_form(op, &form);
+  const CUlaunchConfig config = {form.grid_x,
                                  op->grid.y,
                                  op->grid.z,
                                  op->block.x,
@@ -27,8 +29,7 @@ static ccu_status launch(const ccu_gpu *gpu, CUstream stream, const ccu_launch_o
                                  stream,
                                  count ? attributes : NULL,
                                  count};
-  return CCU_ON_STREAM(gpu, stream, cuLaunchKernelEx, &config, ccu_launched_function(op), op->args,
-                       NULL);
+  return CCU_ON_STREAM(gpu, stream, cuLaunchKernelEx, &config, form.function, form.args, NULL);
 }
 
 /* Repeats the first 1, 2 or 4 bytes of the pattern. */

@@ -4,8 +4,6 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { DEFAULT_SHARED_LIMIT = 48 * 1024, FIRST_EARLY_START_SM = 90 };
 
@@ -77,8 +75,8 @@ static ccu_status find_variable(CUmodule module, const char *name, void **addres
   return CCU_OK;
 }
 
-static ccu_status find_entry(const ccu_gpu *gpu, CUmodule module, const char *name, void **entry,
-                             size_t *max_threads) {
+ccu_status ccu_gpu_find_entry(const ccu_gpu *gpu, CUmodule module, const char *name, void **entry,
+                              size_t *max_threads) {
   CUfunction native;
   int threads, static_bytes;
   CCU_TRY(check_found(ccu_driver.cuModuleGetFunction(&native, module, name), "cuModuleGetFunction",
@@ -98,46 +96,8 @@ static ccu_status find_entry(const ccu_gpu *gpu, CUmodule module, const char *na
 static ccu_status find_function(const ccu_gpu *gpu, CUmodule module, ccu_function *function) {
   function->obstacle = function->info->gpu_obstacle;
   if (function->obstacle) return CCU_OK;
-  return find_entry(gpu, module, function->info->symbol, &function->native, &function->max_threads);
-}
-
-/* `note` is at the form's symbol. A form that spills more than its kernel is left unused. */
-static ccu_status find_apart_form(const ccu_gpu *gpu, CUmodule module, const char *note,
-                                  ccu_function *function) {
-  ccu_apart_form form = {0};
-  const size_t length = strcspn(note, " ");
-  char *name = calloc(length + 1, 1);
-  if (!name) return ccu_fail_host_memory();
-  memcpy(name, note, length);
-  const ccu_status status = find_entry(gpu, module, name, &form.native, &form.max_threads);
-  free(name);
-  CCU_TRY(status);
-  const char *uses = note + length + 1;
-  for (uint32_t i = 0; i < function->info->param_count; i++) {
-    form.pointers |= (uint64_t)(uses[i] != '-') << i;
-    form.written |= (uint64_t)(uses[i] == 'w') << i;
-  }
-  int bytes, form_bytes;
-  CCU_TRY(
-      CCU_DRIVER(cuFuncGetAttribute, &bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function->native));
-  CCU_TRY(
-      CCU_DRIVER(cuFuncGetAttribute, &form_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, form.native));
-  if (form_bytes <= bytes) function->apart = form;
-  return CCU_OK;
-}
-
-static ccu_status find_apart_forms(const ccu_gpu *gpu, CUmodule native, const char *ptx,
-                                   ccu_program *program) {
-  while ((ptx = strstr(ptx, "\n" CCU_APART_NOTE))) {
-    ptx += strlen("\n" CCU_APART_NOTE);
-    const size_t length = strcspn(ptx, " ");
-    for (size_t i = 0; i < program->info->kernel_count; i++) {
-      const char *symbol = program->info->kernels[i].symbol;
-      if (strncmp(symbol, ptx, length) == 0 && !symbol[length])
-        CCU_TRY(find_apart_form(gpu, native, ptx + length + 1, &program->functions[i]));
-    }
-  }
-  return CCU_OK;
+  return ccu_gpu_find_entry(gpu, module, function->info->symbol, &function->native,
+                            &function->max_threads);
 }
 
 static ccu_status find_symbols(const ccu_gpu *gpu, CUmodule native, ccu_program *program) {
@@ -185,7 +145,7 @@ static ccu_status load_program(ccu_gpu *gpu, ccu_program *program) {
         image->sm >= FIRST_EARLY_START_SM &&
         ccu_ptx_can_start_early(image->ptx, program->info->kernels[i].symbol);
   ccu_status status = find_symbols(gpu, native, program);
-  if (!status) status = find_apart_forms(gpu, native, image->ptx, program);
+  if (!status) status = ccu_gpu_find_forms(gpu, image->ptx, program);
   if (status) ccu_driver.cuModuleUnload(native);
   return status;
 }
@@ -245,7 +205,8 @@ static ccu_status read_attributes(CUfunction function, ccu_kernel_attributes *at
   return CCU_OK;
 }
 
-/* This and the occupancy hold for whichever form runs. */
+/* This and the occupancy hold for the apart form too. A sized form runs only where they cannot
+ * matter. */
 ccu_status ccu_gpu_attributes(void *gpu, const ccu_function *function,
                               ccu_kernel_attributes *attributes) {
   CCU_TRY(CCU_ON_GPU(gpu, read_attributes(function->native, attributes)));
@@ -277,5 +238,7 @@ ccu_status ccu_gpu_occupancy(void *gpu, const ccu_function *function, size_t thr
 ccu_status ccu_gpu_set_cache(void *gpu, const ccu_function *function, ccu_cache cache) {
   if (function->apart.native)
     CCU_TRY(CCU_ON_GPU(gpu, CCU_DRIVER(cuFuncSetCacheConfig, function->apart.native, cache)));
+  if (function->sized.native)
+    CCU_TRY(CCU_ON_GPU(gpu, CCU_DRIVER(cuFuncSetCacheConfig, function->sized.native, cache)));
   return CCU_ON_GPU(gpu, CCU_DRIVER(cuFuncSetCacheConfig, function->native, cache));
 }

@@ -119,10 +119,11 @@ static char *finish_run(ccu_build *build) {
   return ccu_build_read(build, ccu_build_path(build, "gpu.out")).data;
 }
 
-void ccu_continue_ptx(ccu_build *build, const ccu_target *target) {
+void ccu_continue_ptx(ccu_build *build, const ccu_interface *interface, const ccu_target *target) {
   if (!build->background_makes_ir) return;
   build->background_makes_ir = false;
   ccu_ir *ir = ccu_nvptx_settle_apart_forms(ccu_ir_read(build, finish_run(build)));
+  ir = ccu_nvptx_add_few_forms(ccu_nvptx_split_shared_indices(ir), interface);
   ir = ccu_nvptx_unroll_loops(ir);
   const char *const *unedited = ccu_copy_lines(ir);
   ccu_nvptx_index_tables_by_lane(ir);
@@ -155,9 +156,10 @@ static const char *with_managed_variables(ccu_build *build, const char *ptx,
 
 const char *ccu_finish_ptx(ccu_build *build, const ccu_interface *interface,
                            const ccu_target *target) {
-  ccu_continue_ptx(build, target);
+  ccu_continue_ptx(build, interface, target);
   const char *ptx = with_managed_variables(build, finish_run(build), interface);
   check_no_function_is_missing(build, ptx);
+  ptx = ccu_ptx_with_faster_entries(build, ptx, interface, target);
   bool has_large_parameters = false;
   CCU_EACH (kernel, interface->kernels, interface->kernel_count)
     has_large_parameters |= kernel->parameter_bytes > CCU_SMALL_PARAM_BYTES;

@@ -70,6 +70,17 @@ static const char *mended(ccu_build *build, const char *function, const char *at
   return NULL;
 }
 
+/* The same for one that may have a guard, which goes to the last instruction of the block. */
+static const char *mended_with_guard(ccu_build *build, const char *function, const char *at,
+                                     size_t length) {
+  const size_t guard = *at == '@' ? strcspn(at, " ;") + 1 : 0;
+  const char *block = guard < length ? mended(build, function, at + guard, length - guard) : NULL;
+  if (!block) return NULL;
+  const char *last = strrchr(block, ';');
+  while (last[-2] != ';') last--;
+  return ccu_splice(build, block, last, 0, ccu_copy_string(build, at, guard));
+}
+
 const char *ccu_ptx_without_ptxas_faults(ccu_build *build, const char *ptx) {
   ccu_text text = {.build = build};
   while (*ptx) {
@@ -79,7 +90,8 @@ const char *ccu_ptx_without_ptxas_faults(ccu_build *build, const char *ptx) {
     for (const char *at = function; (at = strstr(at, "\n\t")); at++) {
       const char *line = at + strlen("\n\t");
       const size_t length = strcspn(line, ";\n") + 1;
-      const char *exact = line[length - 1] == ';' ? mended(build, function, line, length) : NULL;
+      const char *exact =
+          line[length - 1] == ';' ? mended_with_guard(build, function, line, length) : NULL;
       if (!exact) continue;
       ccu_text_printf(&text, "%.*s%s", (int)(line - copied), copied, exact);
       copied = line + length;

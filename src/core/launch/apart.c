@@ -23,8 +23,7 @@ static bool may_end_another(const ccu_buffer_object *const *buffers, uint64_t al
 bool ccu_launch_is_apart(const ccu_launch_op *op) {
   const ccu_apart_form *form = &op->function->apart;
   const ccu_param_info *params = op->function->info->params;
-  if (form->is_retired || (size_t)op->block.x * op->block.y * op->block.z > form->max_threads)
-    return false;
+  if ((size_t)op->block.x * op->block.y * op->block.z > form->max_threads) return false;
   const ccu_buffer_object *buffers[CCU_MAX_APART_PARAMS];
   uint64_t seen = 0, raw_starts = 0;
   for (uint64_t left = form->pointers; left; left &= left - 1) {

@@ -131,7 +131,7 @@ ccu_status ccu_kernel_native(ccu_device device, ccu_kernel kernel, void **native
   query query;
   CCU_TRY(begin(device.id, CCU_KIND_DEVICE, &kernel, &query));
   ccu_lock();
-  ((ccu_function *)query.function)->apart.is_retired = true;
+  ((ccu_function *)query.function)->is_exposed = true;
   ccu_unlock();
   return end(&query, ccu_context_expose(query.context, query.function->native, native));
 }

@@ -21,7 +21,9 @@ CCU_REQUIRES_LOCK CCU_MUST_CHECK ccu_status ccu_kernel_find(uint64_t owner, ccu_
 CCU_MUST_CHECK ccu_status ccu_launch_check_shape(const ccu_launch *launch,
                                                  const ccu_device_info *device, ccu_launch_op *op);
 
-/* For an `op` that has its shape and its checked arguments, of a kernel with an apart form. */
+/* For an `op` that has its shape and its checked arguments. */
+CCU_REQUIRES_LOCK void ccu_launch_choose_form(ccu_launch_op *op);
+/* The same, of a kernel with an apart form. */
 CCU_REQUIRES_LOCK bool ccu_launch_is_apart(const ccu_launch_op *op);
 
 /* Fails unless the whole grid can be resident at once. It asks the back end, so it comes before the

@@ -200,7 +200,7 @@ ccu_status ccu_module_native(ccu_module handle, void **native) {
   ccu_lock();
   const ccu_module_object *module = ccu_object_find(handle.id, CCU_KIND_MODULE, NULL, "module");
   if (!module) return ccu_unlock_with(CCU_ERROR_HANDLE);
-  for (size_t i = 0; i < module->function_count; i++) module->functions[i]->apart.is_retired = true;
+  for (size_t i = 0; i < module->function_count; i++) module->functions[i]->is_exposed = true;
   return ccu_unlock_with(
       ccu_context_expose(module->object.device->context, module->native, native));
 }

@@ -20,6 +20,7 @@ extern struct fake_driver {
   CUresult lasting_failure;   /* if set, that call and all after it give this */
   bool is_forbidden;          /* any call ends the process */
   bool packs_pool;            /* its allocations lie end to end, in FAKE_PACKED_BYTES */
+  int sized_registers;        /* of a form for few or many blocks, which spills if this is 0 */
   int apart_local_bytes;      /* what an apart form spills */
 
   /* What a test reads. */
@@ -27,7 +28,8 @@ extern struct fake_driver {
   _Atomic ptrdiff_t live_objects;
   _Atomic size_t null_stream_calls, early_launches, sleeping_waits;
   _Atomic size_t last_pool_bytes, packed_bytes;
-  _Atomic bool chose_apart_form; /* in the last launch, or update of one */
+  _Atomic bool chose_apart_form, chose_sized_form; /* in the last launch, or update of one */
+  _Atomic unsigned grid_x;
   const char *failed_call;
   char last_image[16]; /* its start */
 } fake;

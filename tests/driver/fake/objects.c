@@ -101,19 +101,26 @@ CUresult cuPointerGetAttribute(void **address, CUpointer_attribute attribute, vo
 ON_A_STREAM(cuGraphLaunch)
 ON_A_STREAM(cuStreamSynchronize)
 
-/* A function is its module's address, or the next if it is an apart form. */
-static bool is_apart_form(CUfunction function) { return (uintptr_t)function % 2; }
+/* A function is its module's address, plus 1 for an apart form or 2 for a sized one. */
+static bool is_apart_form(CUfunction function) { return (uintptr_t)function & 1; }
+static bool is_sized_form(CUfunction function) { return (uintptr_t)function & 2; }
+
+static void note_launch(CUfunction function, unsigned grid_x) {
+  fake.chose_apart_form = is_apart_form(function);
+  fake.chose_sized_form = is_sized_form(function);
+  fake.grid_x = grid_x;
+}
 
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec graph, CUgraphNode node,
                                         const CUDA_KERNEL_NODE_PARAMS_v1 *params) {
   FAKE_CALL(true);
-  fake.chose_apart_form = is_apart_form(params->func);
+  note_launch(params->func, params->gridDimX);
   return CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function) {
   FAKE_CALL(fake.needs_context);
-  fake.chose_apart_form = is_apart_form(function);
+  note_launch(function, config->gridDimX);
   for (unsigned i = 0; i < config->numAttrs; i++)
     fake.early_launches +=
         config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
@@ -211,7 +218,8 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option
 
 CUresult cuModuleGetFunction(void **function, CUmodule module, const char *name) {
   FAKE_CALL(true);
-  *function = (char *)module + (strstr(name, "__apart") != NULL);
+  const bool is_sized = strstr(name, "__few") || strstr(name, "__many");
+  *function = (char *)module + (is_sized ? 2 : strstr(name, "__apart") != NULL);
   return strcmp(name, "missing") == 0 ? CUDA_ERROR_NOT_FOUND : CUDA_SUCCESS;
 }
 
@@ -227,6 +235,10 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
   *value = 0;
   if (attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
     *value = is_apart ? FAKE_APART_THREADS : 1024;
+  if (is_sized_form(function) && attribute == CU_FUNC_ATTRIBUTE_NUM_REGS)
+    *value = fake.sized_registers;
+  if (is_sized_form(function) && attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+    *value = !fake.sized_registers;
   if (is_apart && attribute == CU_FUNC_ATTRIBUTE_NUM_REGS) *value = FAKE_APART_REGISTERS;
   if (is_apart && attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) *value = fake.apart_local_bytes;
   return CUDA_SUCCESS;

@@ -3,14 +3,15 @@
  * Assumes clang's own IR. Leaves public only the kernels that can run, each annotated with its
  * launch bounds and grid constants. */
 #include "compiler/ir/lower.h"
+#include "compiler/ir/nvptx/forms.h"
 #include "compiler/ir/nvptx/nvptx.h"
 
 enum { FIRST_GRID_CONSTANT_SM = 70, FIRST_CLUSTER_SM = 90 };
 
-static void add_annotation(ccu_ir *ir, size_t *records, const ccu_kernel_decl *kernel,
-                           const char *name, const char *value) {
+void ccu_add_annotation(ccu_ir *ir, size_t *records, const char *symbol, const char *name,
+                        const char *value) {
   ccu_text_printf(&ir->appendix, "!nvvm.annotations = !{!%zu}\n!%zu = !{ptr @%s, !\"%s\", %s}\n",
-                  *records, *records, kernel->symbol, name, value);
+                  *records, *records, symbol, name, value);
   ++*records;
 }
 
@@ -20,14 +21,15 @@ static void annotate_kernel(ccu_ir *ir, size_t *records, const ccu_kernel_decl *
   static const char *const bound_names[] = {"maxntidx", "minctasm", "maxclusterrank"};
   for (int i = 0; i < (target->sm >= FIRST_CLUSTER_SM ? 3 : 2); i++)
     if (kernel->bounds[i])
-      add_annotation(ir, records, kernel, bound_names[i],
-                     ccu_format(ir->build, "i32 %ld", kernel->bounds[i]));
+      ccu_add_annotation(ir, records, kernel->symbol, bound_names[i],
+                         ccu_format(ir->build, "i32 %ld", kernel->bounds[i]));
 
   const long registers = kernel->registers[0] || kernel->bounds[0]
                              ? kernel->registers[0]
                              : ir->build->options->max_registers;
   if (registers)
-    add_annotation(ir, records, kernel, "maxnreg", ccu_format(ir->build, "i32 %ld", registers));
+    ccu_add_annotation(ir, records, kernel->symbol, "maxnreg",
+                       ccu_format(ir->build, "i32 %ld", registers));
 
   ccu_text numbers = {.build = ir->build};
   for (size_t i = 0; i < kernel->parameter_count && target->sm >= FIRST_GRID_CONSTANT_SM; i++) {
@@ -37,8 +39,8 @@ static void annotate_kernel(ccu_ir *ir, size_t *records, const ccu_kernel_decl *
       ccu_text_printf(&numbers, "%si32 %zu", numbers.length ? ", " : "", i + 1);
   }
   if (numbers.length)
-    add_annotation(ir, records, kernel, "grid_constant",
-                   ccu_format(ir->build, "!{%s}", numbers.data));
+    ccu_add_annotation(ir, records, kernel->symbol, "grid_constant",
+                       ccu_format(ir->build, "!{%s}", numbers.data));
 }
 
 bool ccu_nvptx_export_kernels(ccu_ir *ir, const ccu_interface *interface,

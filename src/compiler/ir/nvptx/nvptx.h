@@ -18,6 +18,8 @@ void ccu_nvptx_place_variables(ccu_ir *ir);
 bool ccu_nvptx_export_kernels(ccu_ir *ir, const ccu_interface *interface, const ccu_target *target);
 
 /* After it, when inlining and full unrolling have shown which loops are innermost. */
+ccu_ir *ccu_nvptx_split_shared_indices(ccu_ir *optimized);
+ccu_ir *ccu_nvptx_add_few_forms(ccu_ir *optimized, const ccu_interface *interface);
 ccu_ir *ccu_nvptx_unroll_loops(ccu_ir *optimized);
 void ccu_nvptx_index_tables_by_lane(ccu_ir *optimized);
 

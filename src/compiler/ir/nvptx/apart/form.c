@@ -10,32 +10,14 @@
  * The first pass assumes the IR that the optimiser is about to get, and the second its result. That
  * leaves a comment in the PTX for each form, as abi/module.h describes. */
 #include "compiler/ir/nvptx/apart/apart.h"
+#include "compiler/ir/nvptx/forms.h"
 #include "compiler/ir/nvptx/nvptx.h"
 #include "compiler/ir/syntax.h"
 
 #include <ccuda/abi/module.h>
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define CAPTURE "call void asm sideeffect \"// apart\""
-
-/* A mangled name gets an ABI tag, so that profilers show `scale[abi:apart](float *)`. */
-static const char *name_form(ccu_build *build, const char *kernel) {
-  const bool is_nested = ccu_starts_with(kernel, "_ZN");
-  const char *end = NULL;
-  if (ccu_starts_with(kernel, "_Z")) {
-    for (const char *at = kernel + 2 + is_nested; is_nested || !end; end = at) {
-      char *name;
-      at += *at == 'L';
-      const size_t length = isdigit((unsigned char)*at) ? strtoul(at, &name, 10) : 0;
-      if (!length || length > strlen(name)) break;
-      at = name + length;
-    }
-  }
-  return end ? ccu_splice(build, kernel, end, 0, "B5apart")
-             : ccu_format(build, "%s__apart", kernel);
-}
 
 static bool is_pointer(const char *parameter) {
   return ccu_starts_with(parameter, "ptr") && !strstr(parameter, " byval(");
@@ -48,32 +30,6 @@ static const char *with_attributes(ccu_build *build, const char *parameter, cons
 static const char *without_noalias(ccu_build *build, const char *parameter) {
   const char *word = strstr(parameter, " noalias ");
   return word ? ccu_splice(build, parameter, word, strlen(" noalias"), "") : parameter;
-}
-
-/* The function's first line, under that name and with those parameters. */
-static const char *header_of(const ccu_ir *ir, const ccu_symbol *function, const char *name,
-                             const ccu_strings *parameters) {
-  const char *line = ir->lines[function->line], *at = ccu_symbol_find(ir, function, "@"),
-             *list = at + strlen("@(") + strlen(function->name);
-  ccu_text text = {.build = ir->build};
-  ccu_text_printf(&text, "%.*s@%s(", (int)(at - line), line, name);
-  for (size_t i = 0; i < parameters->count; i++)
-    ccu_text_printf(&text, "%s%s", i ? ", " : "", parameters->items[i]);
-  ccu_text_add(&text, list + ccu_length_before(list, ")"));
-  return text.data;
-}
-
-/* Two functions cannot share a debug record, so the copy has none. */
-static void add_without_debug(ccu_text *text, const char *line) {
-  if (ccu_starts_with(line, "    #dbg_")) return;
-  const char *place = strstr(line, " !dbg !");
-  if (place) {
-    ccu_text_add_bytes(text, line, (size_t)(place - line) - (place[-1] == ','));
-    place += strlen(" !dbg !");
-    line = place + strspn(place, "0123456789");
-  }
-  ccu_text_add(text, line);
-  ccu_text_add(text, "\n");
 }
 
 static void add_form(ccu_ir *ir, const ccu_symbol *kernel, const char *name) {
@@ -90,33 +46,12 @@ static void add_form(ccu_ir *ir, const ccu_symbol *kernel, const char *name) {
     ccu_text_add(&constraints, "l,");
     ccu_text_printf(&operands, "%sptr %s", operands.length ? ", " : "", strrchr(*parameter, '%'));
   }
-  add_without_debug(&ir->appendix, header_of(ir, kernel, name, &parameters));
+  ccu_form_add_line(ir, ccu_form_header(ir, kernel, name, &parameters));
   size_t line = kernel->line + 1;
-  if (*ir->lines[line] != ' ') add_without_debug(&ir->appendix, ir->lines[line++]); /* a label */
+  if (*ir->lines[line] != ' ') ccu_form_add_line(ir, ir->lines[line++]); /* a label */
   ccu_text_printf(&ir->appendix, "  " CAPTURE ", \"%s~{memory}\"(%s) nounwind\n",
                   ccu_text_string(&constraints), ccu_text_string(&operands));
-  for (; line <= kernel->last_line; line++) add_without_debug(&ir->appendix, ir->lines[line]);
-}
-
-/* What follows the kernel's name in a record that annotates it, or NULL. */
-static const char *annotation_in(const char *record, const ccu_symbol *kernel) {
-  const char *value = record + strcspn(record, "=");
-  if (!ccu_starts_with(value, "= !{ptr @")) return NULL;
-  value += strlen("= !{ptr @");
-  return ccu_starts_with(value, kernel->name) && value[strlen(kernel->name)] == ','
-             ? value + strlen(kernel->name)
-             : NULL;
-}
-
-static void copy_annotations(ccu_ir *ir, const ccu_symbol *kernel, const char *name,
-                             size_t *records) {
-  for (size_t i = 0; i < ir->record_count; i++) {
-    const char *rest = annotation_in(ir->lines[ir->record_lines[i]], kernel);
-    if (!rest) continue;
-    ccu_text_printf(&ir->appendix, "!nvvm.annotations = !{!%zu}\n!%zu = !{ptr @%s%s\n", *records,
-                    *records, name, rest);
-    ++*records;
-  }
+  for (; line <= kernel->last_line; line++) ccu_form_add_line(ir, ir->lines[line]);
 }
 
 static bool has_plain_pointers(const ccu_ir *ir, const ccu_symbol *kernel, size_t count) {
@@ -130,11 +65,8 @@ static bool has_plain_pointers(const ccu_ir *ir, const ccu_symbol *kernel, size_
   return has_pointer && parameters.count == count;
 }
 
-/* The library's own kernels are tuned by hand, and a debugger needs the source's lines. */
 static bool may_have_form(const ccu_ir *ir, const ccu_kernel_decl *kernel) {
-  return !ir->build->options->debug && !kernel->gpu_obstacle && *kernel->symbol != '"' &&
-         !ccu_starts_with(kernel->symbol, "ccu_") &&
-         kernel->parameter_count <= CCU_MAX_APART_PARAMS &&
+  return ccu_may_have_forms(ir->build, kernel) &&
          has_plain_pointers(ir, ccu_ir_find(ir, kernel->symbol), kernel->parameter_count);
 }
 
@@ -147,15 +79,15 @@ ccu_ir *ccu_nvptx_add_apart_forms(ccu_ir *ir, const ccu_interface *interface) {
       records = ir->record_count;
     }
     ccu_symbol *kernel = ccu_ir_find(ir, declared->symbol);
-    const char *name = name_form(ir->build, kernel->name);
+    const char *name = ccu_form_name(ir->build, kernel->name, "apart");
     if (ccu_ir_find(ir, name) || ccu_kernel_may_listen(ir, kernel, false)) continue;
     add_form(ir, kernel, name);
-    copy_annotations(ir, kernel, name, &records);
+    ccu_form_copy_annotations(ir, kernel, name, &records);
   }
   return ir;
 }
 
-static bool is_form(const ccu_ir *ir, const ccu_symbol *function) {
+bool ccu_is_apart_form(const ccu_ir *ir, const ccu_symbol *function) {
   for (size_t line = function->line + 1; line < function->last_line; line++)
     if (strstr(ir->lines[line], CAPTURE)) return true;
   return false;
@@ -164,7 +96,7 @@ static bool is_form(const ccu_ir *ir, const ccu_symbol *function) {
 static void drop_form(ccu_ir *ir, const ccu_symbol *form) {
   for (size_t line = form->line; line <= form->last_line; line++) ir->lines[line] = "";
   CCU_EACH (line, ir->record_lines, ir->record_count) {
-    if (annotation_in(ir->lines[*line], form))
+    if (ccu_annotation_in(ir->lines[*line], form))
       ccu_ir_replace(ir, *line, ccu_format(ir->build, "@%s", form->name), "null");
   }
 }
@@ -194,7 +126,7 @@ static void settle_form(ccu_ir *ir, ccu_symbol *kernel, const ccu_symbol *form) 
     drop_form(ir, form);
     return;
   }
-  ir->lines[form->line] = header_of(ir, form, form->name, &parameters);
+  ir->lines[form->line] = ccu_form_header(ir, form, form->name, &parameters);
   ccu_text_printf(&ir->appendix, "module asm \"" CCU_APART_NOTE "%s %s %s\"\n", kernel->name,
                   form->name, uses);
 }
@@ -203,8 +135,9 @@ ccu_ir *ccu_nvptx_settle_apart_forms(ccu_ir *optimized) {
   bool has_forms = false;
   CCU_EACH (kernel, optimized->symbols, optimized->symbol_count) {
     if (!ccu_symbol_is_kernel(optimized, kernel)) continue;
-    const ccu_symbol *form = ccu_ir_find(optimized, name_form(optimized->build, kernel->name));
-    if (!form || !is_form(optimized, form)) continue;
+    const ccu_symbol *form =
+        ccu_ir_find(optimized, ccu_form_name(optimized->build, kernel->name, "apart"));
+    if (!form || !ccu_is_apart_form(optimized, form)) continue;
     settle_form(optimized, kernel, form);
     has_forms = true;
   }

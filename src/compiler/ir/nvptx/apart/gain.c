@@ -12,6 +12,7 @@ typedef struct access {
   size_t block;
   uint64_t parameter; /* its bit, or 0 */
   unsigned alignment;
+  bool repeats; /* its block ends a loop */
 } access;
 
 typedef struct survey {
@@ -70,6 +71,9 @@ static survey survey_of(const ccu_ir *ir, const ccu_symbol *function) {
     if (ccu_starts_with(parameters.items[i], "ptr ") && !strstr(parameters.items[i], " byval("))
       add_pointer(&survey, strrchr(parameters.items[i], '%'), (uint64_t)1 << i);
   for (size_t line = function->line + 1, block = 0; line < function->last_line; line++) {
+    if (strstr(ir->lines[line], "!llvm.loop "))
+      CCU_EACH (found, survey.accesses, survey.access_count)
+        found->repeats |= found->block == block;
     block += ccu_starts_with(ir->lines[line], "  br ");
     add_line(&survey, ir->lines[line], block);
   }
@@ -89,12 +93,18 @@ bool ccu_apart_form_gains(const ccu_ir *optimized, const ccu_symbol *kernel, con
   const survey before = survey_of(optimized, kernel), after = survey_of(optimized, form);
   if (before.access_count != after.access_count) return true;
   bool has_written = false;
+  const access *invariant_load = NULL;
   for (size_t i = 0; i < after.access_count; i++) {
     const access *was = &before.accesses[i], *is = &after.accesses[i];
     if (was->kind != is->kind || was->block != is->block) return true;
     if (is->alignment > was->alignment && may_widen(&after, is)) return true;
     /* ptxas starts a non-coherent load ahead of earlier writes. */
     if (is->kind == LOAD && has_written && is->parameter & invariant) return true;
+    if (is->kind == LOAD && is->parameter & invariant) invariant_load = is;
+    /* So it does with those of a loop's next turn. */
+    if (is->kind != LOAD && is->parameter && is->repeats && invariant_load &&
+        invariant_load->block == is->block)
+      return true;
     has_written |= is->kind != LOAD && is->parameter;
   }
   return false;

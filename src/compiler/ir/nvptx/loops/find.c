@@ -1,6 +1,6 @@
 /* This only reads. It relies on what clang prints: a loop's last branch has a record, and each
  * label lists the blocks that lead to it. */
-#include "compiler/ir/nvptx/loops.h"
+#include "compiler/ir/nvptx/loops/loops.h"
 
 #include "compiler/ir/flow.h"
 #include "compiler/ir/syntax.h"
@@ -111,6 +111,51 @@ size_t ccu_find_simple_loops(const ccu_ir *ir, const ccu_symbol *function,
   return count;
 }
 
+const char *ccu_loop_operation(const ccu_ir *ir, ccu_simple_loop loop, const char *value) {
+  const char *start = ccu_format(ir->build, "  %s = ", value);
+  CCU_EACH (block, loop.blocks, loop.block_count) {
+    for (size_t line = block->first + 1; line < block->last; line++)
+      if (ccu_starts_with(ir->lines[line], start)) return ir->lines[line] + strlen(start);
+  }
+  return "";
+}
+
+ccu_strings ccu_plain_words(ccu_build *build, const char *operation) {
+  const ccu_strings all = ccu_split(build, operation, ' ');
+  ccu_strings words = {0};
+  CCU_EACH (word, all.items, all.count) {
+    if (**word == '!') break;
+    if (!ccu_is_listed("nsw nuw nusw nneg inbounds samesign disjoint", *word))
+      ccu_strings_add(build, &words, ccu_copy_before(build, *word, ","));
+  }
+  return words;
+}
+
+static ccu_strings definition(const ccu_ir *ir, ccu_simple_loop loop, const char *value) {
+  return ccu_plain_words(ir->build, ccu_loop_operation(ir, loop, value));
+}
+
+static bool is(const ccu_strings *words, size_t count, const char *opcodes) {
+  return words->count == count && ccu_is_listed(opcodes, words->items[0]);
+}
+
+static ccu_step read_step(const ccu_ir *ir, ccu_simple_loop loop, const ccu_loop_phi *phi) {
+  const char *operation = ccu_loop_operation(ir, loop, phi->from_latch), *value = NULL;
+  const ccu_strings sum = ccu_plain_words(ir->build, operation);
+  if (is(&sum, 4, "add") && ccu_is_listed("i32 i64", phi->type)) {
+    if (strcmp(sum.items[2], phi->name) == 0) value = sum.items[3];
+    else if (strcmp(sum.items[3], phi->name) == 0) value = sum.items[2];
+  } else if (is(&sum, 6, "getelementptr") && strcmp(sum.items[1], "i8") == 0 &&
+             strcmp(sum.items[3], phi->name) == 0 && *sum.items[5] != '%') {
+    value = sum.items[5];
+  }
+  const long constant = value ? strtol(value, NULL, 10) : 0;
+  if (!constant && (!value || *value != '%' || *ccu_loop_operation(ir, loop, value)))
+    return (ccu_step){0};
+  return (ccu_step){value, constant, strstr(operation, " nsw ") != NULL,
+                    strstr(operation, " nuw ") != NULL};
+}
+
 size_t ccu_read_loop_phis(const ccu_ir *ir, ccu_simple_loop loop, ccu_loop_phi **phis) {
   ccu_build *build = ir->build;
   size_t count = 0;
@@ -133,58 +178,8 @@ size_t ccu_read_loop_phis(const ccu_ir *ir, ccu_simple_loop loop, ccu_loop_phi *
       else ccu_text_printf(&outside, "%s%s", outside.length ? ", " : "", *edge);
     }
     phi->from_outside = ccu_text_string(&outside);
+    phi->step = read_step(ir, loop, phi);
   }
-}
-
-/* The operation in the loop that computes the value, or "" if it comes from outside. */
-static const char *operation_of(const ccu_ir *ir, ccu_simple_loop loop, const char *value) {
-  const char *start = ccu_format(ir->build, "  %s = ", value);
-  CCU_EACH (block, loop.blocks, loop.block_count) {
-    for (size_t line = block->first + 1; line < block->last; line++)
-      if (ccu_starts_with(ir->lines[line], start)) return ir->lines[line] + strlen(start);
-  }
-  return "";
-}
-
-/* Its words, without flags, commas or records: `add nsw i32 %1, 4, !dbg !7` gives add, i32, %1
- * and 4. */
-static ccu_strings definition(const ccu_ir *ir, ccu_simple_loop loop, const char *value) {
-  const char *operation = operation_of(ir, loop, value);
-  ccu_strings words = {0};
-  if (!*operation) return words;
-  const ccu_strings all = ccu_split(ir->build, operation, ' ');
-  CCU_EACH (word, all.items, all.count) {
-    if (**word == '!') break;
-    if (!ccu_is_listed("nsw nuw nusw nneg inbounds samesign", *word))
-      ccu_strings_add(ir->build, &words, ccu_copy_before(ir->build, *word, ","));
-  }
-  return words;
-}
-
-static bool is(const ccu_strings *words, size_t count, const char *opcodes) {
-  return words->count == count && ccu_is_listed(opcodes, words->items[0]);
-}
-
-static bool is_counter_type(const char *type) { return ccu_is_listed("i32 i64", type); }
-
-static bool read_step(const ccu_ir *ir, ccu_simple_loop loop, const ccu_loop_phi *phi,
-                      ccu_loop_test *test) {
-  const ccu_strings step = definition(ir, loop, phi->from_latch);
-  if (is(&step, 4, "add") && is_counter_type(phi->type)) {
-    const bool is_first = strcmp(step.items[2], phi->name) == 0;
-    if (!is_first && strcmp(step.items[3], phi->name) != 0) return false;
-    test->step = step.items[is_first ? 3 : 2];
-  } else if (is(&step, 6, "getelementptr") && strcmp(step.items[1], "i8") == 0 &&
-             strcmp(step.items[3], phi->name) == 0 && *step.items[5] != '%') {
-    test->step = step.items[5];
-  } else {
-    return false;
-  }
-  const char *operation = operation_of(ir, loop, phi->from_latch);
-  test->has_no_signed_wrap = strstr(operation, " nsw ") != NULL;
-  test->has_no_unsigned_wrap = strstr(operation, " nuw ") != NULL;
-  test->constant_step = strtol(test->step, NULL, 10);
-  return *test->step == '%' ? !definition(ir, loop, test->step).count : test->constant_step != 0;
 }
 
 /* Follows one of the letters of a predicate such as slt through pairs that stand for each other. */
@@ -224,8 +219,8 @@ bool ccu_read_loop_test(const ccu_ir *ir, ccu_simple_loop loop, const ccu_loop_p
   for (test->counter = 0; test->counter < phi_count; test->counter++) {
     const ccu_loop_phi *phi = &phis[test->counter];
     test->follows_step = strcmp(compared, phi->from_latch) == 0;
-    if ((test->follows_step || strcmp(compared, phi->name) == 0) && read_step(ir, loop, phi, test))
-      return true;
+    test->step = phi->step;
+    if ((test->follows_step || strcmp(compared, phi->name) == 0) && phi->step.value) return true;
   }
   return false;
 }
