@@ -81,25 +81,27 @@ static void size_blocks(division *d, const ccu_attention_args *args) {
   const size_t busy_warps = processors * (BUSY_COLUMNS / d->kernel->head_size);
   const size_t slices = ccu_divide_up(d->keys, CCU_DECODE_KEYS);
   d->warps = CCU_DECODE_MAX_PARTS;
-  while (d->warps > 2 && d->warps > d->team && d->units * d->warps > busy_warps) d->warps /= 2;
+  while (d->warps > 2 && d->warps > d->team &&
+         (d->units * d->warps > busy_warps || d->units > processors * resident_blocks(d, args)))
+    d->warps -= d->team;
   if (d->units > processors * resident_blocks(d, args) && d->warps < 4) d->warps = 4;
-  while (d->warps > d->team && d->warps >= 2 * slices) d->warps /= 2;
+  while (d->warps > d->team && d->warps >= slices + d->team) d->warps -= d->team;
   if (d->kernel->head_size == 64 && d->warps == CCU_DECODE_MAX_PARTS) d->stages++;
   if (!resident_blocks(d, args)) d->stages = 2;
   shrink_until(1, d, args);
 }
 
 /* About half of the multiprocessors can take all that the memory gives. Splits beyond a cluster's
- * must save each block more reading than the second kernel costs. */
+ * must save each block more reading than the second kernel costs. Clusters of more than two load
+ * the multiprocessors unevenly, which a long call feels more than that. */
 static bool suits_clusters(const division *d, const ccu_attention_args *args) {
-  enum { MERGE_BYTES = 128 << 10 };
+  enum { MERGE_BYTES = 128 << 10, LONG_BYTES = 64 << 20 };
   const size_t bytes = 2 * d->keys * d->kernel->head_size * ELEMENT_BYTES;
   const size_t useful =
       ccu_smaller(d->splits, ccu_divide_up(args->device.multiprocessors * 6 / 11 + 1, d->units));
-  const bool is_long = bytes * d->units > 12 * PREFETCH_BYTES;
-  return ccu_takes_hopper_kernels(&args->device) &&
-         (d->splits <= CCU_DECODE_MAX_PARTS ||
-          (!is_long && bytes / CCU_DECODE_MAX_PARTS <= bytes / useful + MERGE_BYTES));
+  if (!ccu_takes_hopper_kernels(&args->device)) return false;
+  if (d->splits > 2 && bytes > LONG_BYTES / d->units) return false;
+  return bytes / CCU_DECODE_MAX_PARTS <= bytes / useful + MERGE_BYTES;
 }
 
 /* Each multiprocessor gets a block, or two where one would leave many idle or be short of warps. */
