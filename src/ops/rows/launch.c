@@ -113,9 +113,13 @@ static ccu_status shift_weights(ccu_sequence *sequence, row_call *call,
                                       (unsigned)call->copy_bytes / 2);
 }
 
-/* Those that no block or cluster holds. */
+/* Those that no block or cluster holds. The largest clusters leave many multiprocessors idle, which
+ * only a layer norm makes up for, by keeping its weights in registers. */
 static bool suits_parts(const row_call *call, const ccu_destination *device) {
-  return threads_to_hold_row(call) > largest_block(call) &&
+  enum { LARGE_CLUSTER = CCU_LONG_ROW_MAX_BLOCKS * CCU_LONG_ROW_MAX_THREADS / 2 };
+  const size_t threads = threads_to_hold_row(call);
+  if (threads > LARGE_CLUSTER && call->op != LAYER_NORM) return true;
+  return threads > largest_block(call) &&
          !(ccu_takes_hopper_kernels(device) && fits_a_cluster(call) && !call->addend.len);
 }
 

@@ -6,6 +6,10 @@ DEFINE_LAUNCHER_FOR(launcher, ccu_ops_short_)
 
 bool ccu_rows_suit_tiles(const row_call *call) {
   enum { MOST_BYTES = WARP * CCU_SHORT_ROW_WORDS * sizeof(uint32_t) };
+  enum { MOST_ALIGNED_BYTES = 512 }; /* longer rows of whole chunks fill a team's registers */
+  if (row_bytes(call) > MOST_ALIGNED_BYTES && !is_ragged(call) && !call->addend.len &&
+      is_aligned_like_x(call, call->weight) && is_aligned_like_x(call, call->bias))
+    return false;
   const size_t cols = call->cols;
   return row_bytes(call) <= MOST_BYTES && call->x_stride == cols && call->y_stride == cols &&
          call->addend_stride == cols && is_aligned_like_x(call, call->y) &&
@@ -34,8 +38,9 @@ ccu_status ccu_rows_launch_tiles(ccu_stream stream, const row_call *call,
   size_t unit = FEWEST_ROWS;
   while (unit << lane_bits < CCU_SHORT_ROW_THREADS || unit >> (spacing_bits + team_bits) == 0)
     unit *= 2;
-  const size_t units = ccu_smaller(ccu_divide_up(TILE_BYTES, unit * bytes),
-                                   ccu_divide_up(call->rows, unit * device->multiprocessors));
+  const size_t units =
+      ccu_smaller(ccu_divide_up(call->addend.len ? TILE_BYTES * 2 / 3 : TILE_BYTES, unit * bytes),
+                  ccu_divide_up(call->rows, unit * device->multiprocessors));
   const size_t rows = units * unit;
   const size_t each = ccu_divide_up(words, (size_t)1 << lane_bits);
   const ccu_tile_plan plan = {.rows = (unsigned)rows,

@@ -34,17 +34,20 @@ static ccu_split_plan plan_for(const row_call *call, capacity all, size_t teams)
                           .slots = (int)all.slots};
 }
 
-/* In the time that memory takes for a row. The teams of a turn share one read of the weights. */
+/* In the time that memory takes for a row. The teams of a turn share one read of the
+ * weights, unless those stay in the L2 cache. */
 static double cost_of(const row_call *call, ccu_split_plan plan) {
+  enum { CACHED_BYTES = 16 << 20 };
   const double per_row = (call->addend.len ? 4 : 2) + (double)plan.reread / plan.pieces;
-  const int vectors = (call->weight.len > 0) + (call->bias.len > 0);
+  const size_t bytes = call->weight.len + call->bias.len;
+  const double vectors = bytes > CACHED_BYTES ? (double)bytes / (double)row_bytes(call) : 0;
   return (double)ccu_divide_up(call->rows, plan.teams) * (plan.teams * per_row + vectors);
 }
 
 /* A part of a few pieces leaves its summary time to arrive. But where that allows only a few teams,
  * reading some of a row twice may cost less than reading the weights in each turn. */
 static ccu_split_plan choose_plan(const row_call *call, capacity all) {
-  enum { FEW_PIECES = 3, FEW_TEAMS = 8 };
+  enum { FEW_PIECES = 4, FEW_TEAMS = 32 };
   const size_t parts = ccu_divide_up(row_bytes(call), FEW_PIECES * all.threads * THREAD_BYTES);
   const size_t turns = ccu_divide_up(call->rows, all.blocks / ccu_smaller(parts, all.blocks));
   ccu_split_plan best = plan_for(call, all, ccu_divide_up(call->rows, turns));
