@@ -11,12 +11,13 @@ enum { SUMS_PADDING = 16 /* bytes after a row, so that lanes use different banks
 enum { PLAIN_TURN_COST = 280, CODES_TURN_COST = 420, ROUND_COST = 50, SECOND_KERNEL_COST = 1500 };
 /* Of a KiB: in a block, and of all weights or all partial sums in one multiprocessor's share. */
 enum { A_KB_COST = 12, SUMS_KB_COST = 20, WEIGHTS_KB_COST = 31, PARTS_KB_COST = 50 };
-/* A block's shared memory. A multiprocessor holds a small and a large block, or two small ones. The
- * most leaves room for blocks of kernels that need none. */
-enum { SMALL_KB = 112, LARGE_KB = 114, ROOM_KB = 216 };
+/* Every block asks for this much shared memory, which leaves room for kernels that need little, but
+ * not for a second one. After a kernel that fills the GPU unevenly, two would land on one
+ * multiprocessor and be slow, and so would two of each later product. */
+enum { ROOM_KB = 216 };
 /* More would often leave the cache before its turn. */
 enum { PREFETCH_KB = 32 };
-/* The next kernel may start this long before the end, which is before any block has left. */
+/* The next kernel may start this long before the end. */
 enum { LEAD_TURNS = 8, LEAD_PERCENT = 20 };
 enum { MOST_ROWS_IN_SHORT_RUNS = 2 };
 
@@ -99,17 +100,6 @@ static division choose_cut(const problem *x) {
   return best;
 }
 
-/* Two blocks of one launch on a multiprocessor are slow, and leave another one empty for the next
- * launch to double on. Large blocks cannot double, and small ones do not where they start beside
- * those. So the sizes take turns. A product with a residual is large, since it tends to follow
- * attention, which fills the GPU unevenly. */
-static size_t choose_shared_bytes(const problem *x, const division *d, bool has_residual,
-                                  bool follows_large) {
-  const size_t needed = d->plan.sums_offset + d->plan.epilogue.m * (round_bytes(x) + SUMS_PADDING),
-               wanted = (size_t)(follows_large && !has_residual ? SMALL_KB : LARGE_KB) << 10;
-  return d->parts == 1 && needed <= wanted ? ccu_smaller(wanted, x->room) : x->room;
-}
-
 static void lay_out_sums(const problem *x, division *d) {
   ccu_few_rows_plan *p = &d->plan;
   const size_t row_bytes = (d->shared_bytes - p->sums_offset) / p->epilogue.m;
@@ -127,7 +117,7 @@ static void plan_overlap(const problem *x, ccu_few_rows_plan *p) {
 }
 
 ccu_few_rows_division ccu_divide_few_rows(const ccu_product *product, const ccu_weights *b,
-                                          const ccu_destination *device, bool follows_large) {
+                                          const ccu_destination *device) {
   const size_t m = product->c->rows;
   const unsigned bits = b->layout.bits, bands = (unsigned)ccu_divide_up(m, CCU_BAND_ROWS);
   problem x = {
@@ -147,8 +137,7 @@ ccu_few_rows_division ccu_divide_few_rows(const ccu_product *product, const ccu_
                     (device->sm == CCU_HOPPER_SM ? CCU_HOPPER_STAGES : CCU_PORTABLE_STAGES);
   while (1u << x.plan.row_shift < m) x.plan.row_shift++;
   division d = choose_cut(&x);
-  d.shared_bytes = choose_shared_bytes(&x, &d, product->residual, follows_large);
-  d.is_large = d.shared_bytes == (size_t)LARGE_KB << 10;
+  d.shared_bytes = x.room;
   lay_out_sums(&x, &d);
   plan_overlap(&x, &d.plan);
   return d;

@@ -29,13 +29,11 @@ typedef struct ccu_few_rows_division {
   ccu_few_rows_plan plan;
   size_t blocks, parts;           /* `blocks` to a part */
   size_t shared_bytes, part_sums; /* the latter is 0 with one part */
-  bool is_large;
 } ccu_few_rows_division;
 
-/* Plans the kernel's work on at most CCU_FEW_ROWS rows. `follows_large` is the last plan's
- * `is_large`. It changes only the speed. */
+/* Plans the kernel's work on at most CCU_FEW_ROWS rows. */
 ccu_few_rows_division ccu_divide_few_rows(const ccu_product *product, const ccu_weights *b,
-                                          const ccu_destination *device, bool follows_large);
+                                          const ccu_destination *device);
 
 /* Whether each line of a 16-bit matrix starts at a multiple of 16 bytes. */
 static inline bool ccu_has_aligned_lines(const ccu_matrix *matrix) {

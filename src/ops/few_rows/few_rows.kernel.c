@@ -1,9 +1,9 @@
 /* Products of at most 16 rows, whose time is that of reading b, from sm_80 on.
  *
- * Each multiprocessor has one block, which makes a run of c's strips (format.h), and leaves room
- * for a block of the next kernel. A tile is two or four strips of b, of which each pair is the A
- * operand of mma.sync. A band is 8 of a's rows, in shared memory, and is the B operand. A sum may
- * take its terms in any order, so a lane multiplies 16 bytes just as they lie.
+ * Each multiprocessor has one block, which makes a run of c's strips (format.h). A tile is two or
+ * four strips of b, of which each pair is the A operand of mma.sync. A band is 8 of a's rows, in
+ * shared memory, and is the B operand. A sum may take its terms in any order, so a lane multiplies
+ * 16 bytes just as they lie.
  *
  * The warps form teams. In a round each team takes a tile, and in a turn each of its members takes
  * a step of that: four pieces in all. A warp copies its steps some turns ahead, into a ring of its

@@ -47,7 +47,7 @@ static bool can_fuse_norm(const ccu_product *product, const ccu_weights *b,
   const ccu_vector *weight = product->norm_weight;
   return product->c->rows <= CCU_FEW_ROWS && weight->stride == 1 &&
          (uintptr_t)weight->data.address % CCU_CHUNK_BYTES == 0 &&
-         ccu_divide_few_rows(product, b, device, false).parts == 1;
+         ccu_divide_few_rows(product, b, device).parts == 1;
 }
 
 static const ccu_matrix *some_rows(ccu_matrix *rows, const ccu_matrix *matrix, size_t first) {
@@ -59,7 +59,6 @@ static const ccu_matrix *some_rows(ccu_matrix *rows, const ccu_matrix *matrix, s
 
 ccu_status ccu_few_rows_queue(ccu_sequence *sequence, ccu_product product, const ccu_weights *b,
                               const ccu_destination *device) {
-  static _Thread_local bool follows_large;
   ccu_matrix a = *product.a, rows[3];
   if (product.norm_weight && !can_fuse_norm(&product, b, device))
     CCU_TRY(ccu_normalize_first(sequence, &product, &a));
@@ -70,8 +69,7 @@ ccu_status ccu_few_rows_queue(ccu_sequence *sequence, ccu_product product, const
     pass.a = some_rows(&rows[0], &a, first);
     pass.c = some_rows(&rows[1], product.c, first);
     pass.residual = some_rows(&rows[2], product.residual, first);
-    const ccu_few_rows_division d = ccu_divide_few_rows(&pass, b, device, follows_large);
-    follows_large = d.is_large;
+    const ccu_few_rows_division d = ccu_divide_few_rows(&pass, b, device);
     const size_t sums = d.part_sums;
     if (sums > parts.len) CCU_TRY(ccu_temporary_vector(sequence, CCU_DTYPE_F32, sums, &parts));
     CCU_TRY(launch(sequence->stream, &pass, b, d,
