@@ -141,7 +141,8 @@ static const hopper_kernel *hopper_kernel_for(const ccu_attention_args *args) {
   const hopper_kernel *pair = hopper_kernels[args->q.dims[COLUMN] > 64];
   const unsigned forced_keys = ccu_ops_forced().tile_n;
   if (forced_keys) return &pair[forced_keys == pair[1].shape.keys];
-  return &pair[1.15 * effort(args, &pair[1]) < effort(args, &pair[0])];
+  const double small_cost = args->q.dims[COLUMN] > 64 ? 1.25 : 1.15;
+  return &pair[small_cost * effort(args, &pair[1]) < effort(args, &pair[0])];
 }
 
 static ccu_status map_tensors(ccu_attention_maps *maps, const ccu_attention_args *args,
@@ -153,11 +154,11 @@ static ccu_status map_tensors(ccu_attention_maps *maps, const ccu_attention_args
 }
 
 /* Clearing a counter of jobs takes as long as a few blocks of keys. So thread blocks that can share
- * the work about evenly without one take turns. */
+ * the work about evenly without one take turns. With large heads that loses more than it gains. */
 static bool can_take_turns(const ccu_attention_args *args, const ccu_attention_plan *plan) {
-  enum { FEW_TILES = 4 };
+  const unsigned few_tiles = args->q.dims[COLUMN] > 64 ? 1 : 4;
   if (args->starts.len || (args->lengths.len && args->layout.sequences > 1)) return false;
-  return !args->layout.causal || plan->tiles <= FEW_TILES;
+  return !args->layout.causal || plan->tiles <= few_tiles;
 }
 
 static ccu_status queue_hopper(ccu_stream stream, const ccu_attention_args *args) {
