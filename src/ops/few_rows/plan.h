@@ -18,13 +18,12 @@ enum {
 };
 
 /* X(bits, type, bands) for each kernel. */
-#define CCU_EACH_FEW_ROWS_KERNEL(X)                                                              \
-  X(16, BF16, 1)                                                                                 \
-  X(16, BF16, 2)                                                                                 \
-  X(16, F16, 1)                                                                                  \
-  X(16, F16, 2)                                                                                  \
-  X(8, BF16, 1) X(8, BF16, 2) X(8, F16, 1) X(8, F16, 2) X(4, BF16, 1) X(4, BF16, 2) X(4, F16, 1) \
-      X(4, F16, 2)
+/* clang-format off */
+#define CCU_EACH_FEW_ROWS_KERNEL(X)                         \
+  X(16, BF16, 1) X(16, BF16, 2) X(16, F16, 1) X(16, F16, 2) \
+  X(8, BF16, 1) X(8, BF16, 2) X(8, F16, 1) X(8, F16, 2)     \
+  X(4, BF16, 1) X(4, BF16, 2) X(4, F16, 1) X(4, F16, 2)
+/* clang-format on */
 
 /* Two bands of a would take more of shared memory's bandwidth than 4-bit weights leave, unless two
  * products share them. */
