@@ -119,6 +119,9 @@ TEST(a_context_of_the_programs_own_mixes_with_the_runtime) {
 TEST(a_context_takes_its_memory_and_its_modules_with_it) {
   CUcontext context;
   CUdeviceptr freed, kept;
+  assert_done(cuCtxCreate(&context, NULL, 0, 0)); /* the last that the runtime shares on a GPU */
+  assert_done(cudaDeviceSynchronize());
+  assert_done(cuCtxDestroy(context));
   assert_done(cuCtxCreate(&context, NULL, 0, 0));
   CUmodule module = load_module();
   for (int i = 0; i < 100; i++) {

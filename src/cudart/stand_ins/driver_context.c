@@ -138,8 +138,8 @@ static cudaError_t destroy(CUcontext context) {
   return cudaSuccess;
 }
 
-/* On a GPU the runtime works only in the primary context. So while nothing uses that, it is *lent*
- * to a program that asks for a context of its own, and the two APIs mix. */
+/* On a GPU the runtime works only in the primary context. So that is *lent* to a program that asks
+ * for a context of its own, and the two APIs mix. */
 
 static CUcontext lent[CCU_CUDART_MAX_DEVICES];
 
@@ -158,13 +158,21 @@ static CUresult set_primary_flags(CUdevice device, unsigned flags) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 
-static bool lend(CUcontext *context, unsigned flags, CUdevice device) {
+/* What is left in a context that the runtime keeps cannot end with the loan, so there is one such.
+ */
+static bool may_lend(unsigned flags, CUdevice device) {
+  static bool was_shared[CCU_CUDART_MAX_DEVICES];
   int is_active = 1;
+  if (get_primary_state(device, &(unsigned){0}, &is_active)) return false;
+  if (!is_active) return !set_primary_flags(device, flags);
+  if (flags || lent[device] || was_shared[device] || !ccu_cudart_is_open()) return false;
+  return was_shared[device] = true;
+}
+
+static bool lend(CUcontext *context, unsigned flags, CUdevice device) {
   pthread_mutex_lock(&owning);
   const bool is_lent = context && (unsigned)device < CCU_CUDART_MAX_DEVICES &&
-                       !get_primary_state(device, &(unsigned){0}, &is_active) && !is_active &&
-                       !set_primary_flags(device, flags) &&
-                       !cuDevicePrimaryCtxRetain(context, device);
+                       may_lend(flags, device) && !cuDevicePrimaryCtxRetain(context, device);
   if (is_lent) lent[device] = *context;
   pthread_mutex_unlock(&owning);
   return is_lent;
