@@ -14,6 +14,7 @@ static bool all_lines_start_at(const ccu_product *product, size_t bytes) {
          ccu_lines_start_at(product->b, bytes);
 }
 
+/* A residual is no beta of 1, since with that some of cuBLAS's kernels round twice. */
 bool ccu_libraries_have_epilogue(const ccu_product *product) {
   return !ccu_is_fp8(product->a) && !product->norm_weight && !product->residual &&
          !product->gated && product->activation != CCU_MATMUL_SILU &&
@@ -47,9 +48,14 @@ static double estimate_library(const ccu_product *product) {
   return time + ccu_estimate_pass(10 * batch * m * n); /* the sums in f32, out and in again */
 }
 
-/* Both estimates are rough, so the library keeps the close cases. */
+/* Both estimates are rough, so the library keeps the close cases. The kernels' leaves out that TMA
+ * is slow to fill short lines up with zeros. */
 static bool kernels_are_faster(const ccu_product *product, const ccu_destination *device) {
-  return 1.02 * ccu_estimate_gemm(product, device) < estimate_library(product);
+  const size_t length = ccu_line_length(product->a);
+  const bool has_short_lines =
+      length < 64 || (!ccu_is_row_major(product->a) && length < 512 && length % 64);
+  return (has_short_lines ? 1.5 : 1.06) * ccu_estimate_gemm(product, device) <
+         estimate_library(product);
 }
 
 /* The search for a library reads many folders, so one that is missing is not sought again. */
