@@ -80,6 +80,9 @@ typedef struct colour {
     for (int i = 0; i < LENGTH; i++) ADD(row[START + LENGTH - 1 - i]))                            \
   X(in_place, for (int i = 0; i < LENGTH + 4; i++) row[i] = table[i];                             \
     for (int i = 0; i < LENGTH; i++) ADD(row[i + r.step] += row[i]))                              \
+  X(by_warp, for (int i = r.step; i < 16 * LENGTH; i += 32) MIX(i))                               \
+  X(by_warp_unsigned,                                                                             \
+    for (unsigned i = (unsigned)r.step; i < 32u * (unsigned)LENGTH; i += 32) MIX(i))              \
   X(pointer_down, for (const uint32_t *p = table + LENGTH; p > table; p--) MIX(*p))               \
   X(pointer, for (const uint32_t *p = table; p != table + LENGTH; p++) MIX(*p))                   \
   X(pointer_below, for (const uint32_t *p = table; p < table + LENGTH; p += 3) MIX(*p))           \

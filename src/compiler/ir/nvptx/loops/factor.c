@@ -9,7 +9,6 @@
 enum {
   MOST_COPIES = 16, /* of a body that is one block, loads, and runs along a row */
   FEW_COPIES = 4,   /* of any other */
-  WARP_STEP = 32,   /* a longer one shares the row among more threads, and each has few turns */
   MAX_SIZE = 200,   /* of all the copies in a stage, in operations */
   WIDE_BYTES = 64,  /* that a wide stage loads */
 };
@@ -77,7 +76,7 @@ unsigned ccu_choose_factor(const ccu_unrolling *u) {
   if (has_known_length(u) || (!loads && !test->step.constant)) return 1;
   const long step = labs(test->step.constant);
   /* Where each lane stores to a row of its own, more copies are slower. */
-  const bool runs_along_row = step == WARP_STEP || (step && step < WARP_STEP && !stores);
+  const bool runs_along_row = step == CCU_WARP_STEP || (step && step < CCU_WARP_STEP && !stores);
   unsigned factor = loads && u->loop.block_count == 1 && runs_along_row ? MOST_COPIES : FEW_COPIES;
   const unsigned scale = u->is_few_form && loads ? 2 : 1;
   factor *= scale;

@@ -101,6 +101,16 @@ static void add_long_stages(ccu_unrolling *u, unsigned copies, unsigned factor, 
   end_branch(u, long_enough);
 }
 
+/* A row that a warp shares is long, and needs the registers for its loads. So the other stages are
+ * behind a branch, where their bounds cannot be kept for the next loop. */
+static void add_stages_for_warp(ccu_unrolling *u, unsigned factor) {
+  add_stage(u, factor, true);
+  const branch goes_on = begin_branch(u, ccu_may_run(u, (ccu_guard){0}));
+  for (unsigned copies = factor / 2; copies; copies /= 2)
+    add_stage(u, copies, copies == 1 && !ccu_looks_ahead_exactly(&u->test));
+  end_branch(u, goes_on);
+}
+
 static void add_stages(ccu_unrolling *u, unsigned factor) {
   add_long_stages(u, factor > 2 ? 4 : 2, factor, ccu_choose_wide_factor(u, factor));
   if (factor > 2) add_stage(u, 2, false);
@@ -152,7 +162,8 @@ static bool unroll(ccu_ir *ir, const ccu_symbol *function, ccu_simple_loop loop)
                       ? CCU_COMPUTE(&u, "phi %s %s", u.phis[i].type, u.phis[i].from_outside)
                       : "poison";
   u.values[u.phi_count] = u.test.repeats_if_true ? "true" : "false";
-  add_stages(&u, factor);
+  if (u.test.step.constant == CCU_WARP_STEP) add_stages_for_warp(&u, factor);
+  else add_stages(&u, factor);
   ccu_add_exit(&u, function);
   CCU_EACH (old, loop.blocks, loop.block_count) {
     for (size_t line = old->first; line <= old->last; line++) ir->lines[line] = "";

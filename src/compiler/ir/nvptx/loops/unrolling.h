@@ -4,6 +4,9 @@
 
 #include "compiler/ir/nvptx/loops/loops.h"
 
+/* A longer step shares the row among more threads, and each has few turns. */
+enum { CCU_WARP_STEP = 32 };
+
 /* A value or block of the loop, and what it is called in the copy being written. */
 typedef struct ccu_local {
   const char *name, *now;
