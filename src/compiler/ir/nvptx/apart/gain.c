@@ -12,7 +12,6 @@ typedef struct access {
   size_t block;
   uint64_t parameter; /* its bit, or 0 */
   unsigned alignment;
-  bool repeats; /* its block ends a loop */
 } access;
 
 typedef struct survey {
@@ -24,6 +23,7 @@ typedef struct survey {
   } *pointers;
   access *accesses;
   size_t pointer_count, access_count;
+  size_t loop_count, loop_end; /* the block that ends the last */
 } survey;
 
 static size_t name_length(const char *name) { return strcspn(name, " ,)]"); }
@@ -71,9 +71,7 @@ static survey survey_of(const ccu_ir *ir, const ccu_symbol *function) {
     if (ccu_starts_with(parameters.items[i], "ptr ") && !strstr(parameters.items[i], " byval("))
       add_pointer(&survey, strrchr(parameters.items[i], '%'), (uint64_t)1 << i);
   for (size_t line = function->line + 1, block = 0; line < function->last_line; line++) {
-    if (strstr(ir->lines[line], "!llvm.loop "))
-      CCU_EACH (found, survey.accesses, survey.access_count)
-        found->repeats |= found->block == block;
+    if (strstr(ir->lines[line], "!llvm.loop ")) survey.loop_count++, survey.loop_end = block;
     block += ccu_starts_with(ir->lines[line], "  br ");
     add_line(&survey, ir->lines[line], block);
   }
@@ -101,9 +99,10 @@ bool ccu_apart_form_gains(const ccu_ir *optimized, const ccu_symbol *kernel, con
     /* ptxas starts a non-coherent load ahead of earlier writes. */
     if (is->kind == LOAD && has_written && is->parameter & invariant) return true;
     if (is->kind == LOAD && is->parameter & invariant) invariant_load = is;
-    /* So it does with those of a loop's next turn. */
-    if (is->kind != LOAD && is->parameter && is->repeats && invariant_load &&
-        invariant_load->block == is->block)
+    /* So it does with those of a loop's next turn. A kernel that passes over its data several times
+     * is slower for that. */
+    if (is->kind != LOAD && is->parameter && after.loop_count == 1 && is->block == after.loop_end &&
+        invariant_load && invariant_load->block == is->block)
       return true;
     has_written |= is->kind != LOAD && is->parameter;
   }
