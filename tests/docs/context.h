@@ -62,7 +62,12 @@ extern ccu_slice_bf16 x_slice, y_slice, weights, bias_slice;
 #elif defined(PAGE_ops)
 #include <ccuda/ops.h>
 extern ccu_slice_bf16 x, logits, weight;
+extern ccu_slice_i32 picked;
 extern size_t batch;
+#elif defined(PAGE_quantized)
+#include <ccuda/ops.h>
+extern ccu_slice_bf16 weights;
+extern ccu_matrix a, c;
 #elif defined(PAGE_rand)
 #include <ccuda/rand.h>
 extern ccu_slice_f32 weights;

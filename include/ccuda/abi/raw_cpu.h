@@ -34,6 +34,7 @@ typedef struct ccu_raw_matmul {
   float *largest; /* of the magnitudes before d_scale, or NULL */
 } ccu_raw_matmul;
 
+/* Queues the product. `name` is for messages, and is never freed. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_raw_matmul_run(ccu_stream stream, const char *name,
                                                      const ccu_raw_matmul *call);
 
@@ -65,6 +66,7 @@ typedef struct ccu_raw_sparse_call {
   int *zero_pivot; /* the host's; the last two routines write its row there, or -1 */
 } ccu_raw_sparse_call;
 
+/* Queues the routine. `name` is for messages, and is never freed. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_raw_sparse_run(ccu_stream stream, const char *name,
                                                      const ccu_raw_sparse_call *call);
 
@@ -90,6 +92,7 @@ typedef struct ccu_raw_lapack {
   int *info;
 } ccu_raw_lapack;
 
+/* Queues the routine. `name` is for messages, and is never freed. */
 CCU_API CCU_MUST_CHECK ccu_status ccu_raw_lapack_run(ccu_stream stream, const char *name,
                                                      const ccu_raw_lapack *call);
 
