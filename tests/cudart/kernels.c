@@ -57,6 +57,7 @@ static void await_flag(void *flag) {
 
 /* A GPU may not load code while a stream is held up. */
 void hold_until(atomic_bool *flag, cudaStream_t stream) {
+  if (under_sanitizer()) skip_because("compute-sanitizer runs no stream beside a held one");
   assert_cuda(cudaFuncGetAttributes(&(struct cudaFuncAttributes){0}, &add));
   assert_cuda(cudaLaunchHostFunc(stream, await_flag, flag));
 }

@@ -16,6 +16,7 @@ TEST(every_type_works_in_global_shared_and_local_memory) {
 }
 
 TEST(a_lock_orders_plain_accesses) {
+  if (under_sanitizer()) skip_because("memcheck reports the word through which a byte is swapped");
   ccu_slice_i32 total;
   int actual[1];
   assert_ok(ccu_alloc(stream, &total, 1));

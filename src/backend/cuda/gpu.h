@@ -92,7 +92,7 @@ static inline void ccu_find_launched_form(const ccu_launch_op *op, ccu_launched_
   form->grid_x = op->grid.x;
   form->args = op->args;
   const unsigned merged = op->is_sized ? function->sized.merged_blocks : 1;
-  if (merged == 1) return;
+  if (!CCU_RARELY(merged > 1)) return;
   form->grid_x = (op->grid.x + merged - 1) / merged;
   form->args = form->more_args;
   for (size_t i = 0; i < function->info->param_count; i++) form->args[i] = op->args[i];

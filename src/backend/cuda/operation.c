@@ -6,14 +6,14 @@
 static ccu_status launch(const ccu_gpu *gpu, CUstream stream, const ccu_launch_op *op) {
   ccu_launch_attribute attributes[3];
   unsigned count = 0;
-  if (op->cluster.x)
+  if (CCU_RARELY(op->cluster.x))
     attributes[count++] =
         (ccu_launch_attribute){CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                .value.clusterDim = {op->cluster.x, op->cluster.y, op->cluster.z}};
-  if (op->cooperative)
+  if (CCU_RARELY(op->cooperative))
     attributes[count++] =
         (ccu_launch_attribute){CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-  if (op->starts_early && op->function->can_start_early)
+  if (CCU_RARELY(op->starts_early) && op->function->can_start_early)
     attributes[count++] =
         (ccu_launch_attribute){CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};

@@ -20,10 +20,11 @@ static bool may_end_another(const ccu_buffer_object *const *buffers, uint64_t al
   return false;
 }
 
-bool ccu_launch_is_apart(const ccu_launch_op *op) {
+static const unsigned own_kinds = 1u << CCU_MEMORY_DEVICE | 1u << CCU_MEMORY_MANAGED;
+
+CCU_REQUIRES_LOCK __attribute__((noinline)) static bool are_found_apart(const ccu_launch_op *op) {
   const ccu_apart_form *form = &op->function->apart;
   const ccu_param_info *params = op->function->info->params;
-  if ((size_t)op->block.x * op->block.y * op->block.z > form->max_threads) return false;
   const ccu_buffer_object *buffers[CCU_MAX_APART_PARAMS];
   uint64_t seen = 0, raw_starts = 0;
   for (uint64_t left = form->pointers; left; left &= left - 1) {
@@ -36,8 +37,7 @@ bool ccu_launch_is_apart(const ccu_launch_op *op) {
     const ccu_buffer_object *buffer = buffers[i] =
         is_slice ? ccu_object_peek(((const ccu_view *)op->args[i])->buffer)
                  : ccu_address_find(address);
-    if (!buffer || (buffer->kind != CCU_MEMORY_DEVICE && buffer->kind != CCU_MEMORY_MANAGED))
-      return false;
+    if (!buffer || !(own_kinds >> buffer->kind & 1)) return false;
     const uint64_t bit = (uint64_t)1 << i;
     for (uint64_t rivals = form->written & bit ? seen : seen & form->written; rivals;
          rivals &= rivals - 1)
@@ -46,4 +46,12 @@ bool ccu_launch_is_apart(const ccu_launch_op *op) {
     if (!is_slice && address == (uintptr_t)buffer->address) raw_starts |= bit;
   }
   return !may_end_another(buffers, seen, raw_starts);
+}
+
+bool ccu_launch_is_apart(const ccu_launch_op *op, const ccu_slice_summary *slices) {
+  const ccu_apart_form *form = &op->function->apart;
+  if (CCU_RARELY((size_t)op->block.x * op->block.y * op->block.z > form->max_threads)) return false;
+  const uint64_t doubts = (form->pointers & ~slices->params) | slices->repeats |
+                          slices->addresses % CCU_APART_ALIGNMENT | (slices->kinds & ~own_kinds);
+  return !CCU_RARELY(doubts) || are_found_apart(op);
 }

@@ -19,10 +19,10 @@ static bool suits_size(const ccu_sized_form *form, const ccu_launch_op *op) {
          (op->grid.x % merged == 0 || op->grid.x > 4 * merged);
 }
 
-void ccu_launch_choose_form(ccu_launch_op *op) {
+void ccu_launch_choose_form(ccu_launch_op *op, const ccu_slice_summary *slices) {
   const ccu_function *function = op->function;
-  if (function->is_exposed) return;
-  op->is_apart = function->apart.native && ccu_launch_is_apart(op);
+  if (CCU_RARELY(function->is_exposed)) return;
+  op->is_apart = function->apart.native && ccu_launch_is_apart(op, slices);
   op->is_sized = function->sized.native && (op->is_apart || !function->sized.is_apart) &&
                  suits_size(&function->sized, op);
 }

@@ -73,7 +73,7 @@ ccu_status ccu_launch_found(const ccu_found_kernel *found, const ccu_launch *lau
   CCU_TRY_LOCKED(ccu_ranges_declare(&list, launch->uses, launch->use_count, device));
   CCU_TRY_LOCKED(ccu_ranges_add_arguments(&list, params, kernel->param_count, args, device));
   if (CCU_RARELY(found->variables)) ccu_ranges_add_variables(&list, kernel, found->variables);
-  if (has_forms(found->function)) ccu_launch_choose_form(&op.launch);
+  if (has_forms(found->function)) ccu_launch_choose_form(&op.launch, &list.slices);
   if (CCU_RARELY(launch->replaces))
     return ccu_graph_replace(device, launch->replaces, &op, list.ranges, list.count);
   if (CCU_RARELY(!op.launch.grid.x)) return ccu_unlock_with(CCU_OK);
@@ -106,6 +106,6 @@ __attribute__((flatten)) ccu_status ccu_raw_launch(ccu_stream stream, const ccu_
   CCU_TRY_LOCKED(ccu_kernel_find(stream.id, CCU_KIND_STREAM, kernel, &found));
   ccu_op op = {CCU_OP_LAUNCH, .launch = {.function = found.function, .is_raw = true, .args = args}};
   CCU_TRY_LOCKED(ccu_launch_check_shape(launch, &found.owner->device->context->info, &op.launch));
-  if (has_forms(found.function)) ccu_launch_choose_form(&op.launch);
+  if (has_forms(found.function)) ccu_launch_choose_form(&op.launch, &(ccu_slice_summary){0});
   return ccu_submit((ccu_stream_object *)found.owner, &op, NULL, 0);
 }

@@ -4,6 +4,7 @@
 
 #include "core/module/variable.h"
 #include "core/order/stream.h"
+#include "core/order/uses.h"
 
 typedef struct ccu_found_kernel {
   ccu_object *owner; /* the stream or device that was named */
@@ -22,9 +23,10 @@ CCU_MUST_CHECK ccu_status ccu_launch_check_shape(const ccu_launch *launch,
                                                  const ccu_device_info *device, ccu_launch_op *op);
 
 /* For an `op` that has its shape and its checked arguments. */
-CCU_REQUIRES_LOCK void ccu_launch_choose_form(ccu_launch_op *op);
+CCU_REQUIRES_LOCK void ccu_launch_choose_form(ccu_launch_op *op, const ccu_slice_summary *slices);
 /* The same, of a kernel with an apart form. */
-CCU_REQUIRES_LOCK bool ccu_launch_is_apart(const ccu_launch_op *op);
+CCU_REQUIRES_LOCK bool ccu_launch_is_apart(const ccu_launch_op *op,
+                                           const ccu_slice_summary *slices);
 
 /* Fails unless the whole grid can be resident at once. It asks the back end, so it comes before the
  * launch takes the lock. */

@@ -27,7 +27,7 @@ ccu_status ccu_ranges_declare(ccu_range_list *list, const ccu_use *uses, size_t 
 /* Keeps the range just past the list's end, unless a declared use shares it. */
 static void keep_unless_shared(ccu_range_list *list) {
   const ccu_range *range = &list->ranges[list->count];
-  for (const ccu_range *use = list->ranges; use < list->ranges + list->declared; use++)
+  for (const ccu_range *use = list->ranges; CCU_RARELY(use < list->ranges + list->declared); use++)
     if (use->access == CCU_ACCESS_SHARED && use->buffer == range->buffer &&
         use->begin <= range->begin && range->end <= use->end)
       return;
@@ -48,12 +48,23 @@ add_remembered_uses(ccu_range_list *list, const ccu_param_info *param, const cha
   return CCU_OK;
 }
 
+static void summarise(ccu_slice_summary *slices, size_t param, const ccu_view *view,
+                      const ccu_buffer_object *buffer) {
+  const uint64_t slot = (uint64_t)1 << view->buffer % 64;
+  slices->params |= (uint64_t)1 << param % 64;
+  slices->repeats |= slices->slots & slot;
+  slices->slots |= slot;
+  slices->addresses |= (uintptr_t)view->address;
+  slices->kinds |= 1u << buffer->kind;
+}
+
 ccu_status ccu_ranges_add_arguments(ccu_range_list *list, const ccu_param_info *params,
                                     size_t count, void *const *args,
                                     const ccu_device_object *device) {
+  ccu_slice_summary slices = {0};
   for (size_t i = 0; i < count; i++) {
     const ccu_param_info *param = &params[i];
-    if (param->use_count) CCU_TRY(add_remembered_uses(list, param, args[i], device));
+    if (CCU_RARELY(param->use_count)) CCU_TRY(add_remembered_uses(list, param, args[i], device));
     if (!param->element_size) continue;
     const ccu_view *view = args[i];
     ccu_range *range = &list->ranges[list->count];
@@ -66,8 +77,10 @@ ccu_status ccu_ranges_add_arguments(ccu_range_list *list, const ccu_param_info *
                       ccu_named(param->name, range->buffer), view->len,
                       param->access == CCU_ACCESS_READ ? "reads" : "writes");
     range->access = param->access;
+    if (!CCU_RARELY(!range->buffer)) summarise(&slices, i, view, range->buffer);
     keep_unless_shared(list);
   }
+  list->slices = slices;
   return CCU_OK;
 }
 

@@ -6,7 +6,17 @@
 
 enum { CCU_MAX_DECLARED_USES = 256 };
 
+/* What the slices among the arguments have in common. It is gathered with no branch, and usually
+ * spares launch/apart.c its search. */
+typedef struct ccu_slice_summary {
+  uint64_t params;         /* a bit for each that is a slice, modulo 64 */
+  uint64_t slots, repeats; /* a bit for each buffer's slot, modulo 64, and those met twice */
+  uintptr_t addresses;     /* all, ored */
+  unsigned kinds;          /* a bit for each ccu_memory_kind */
+} ccu_slice_summary;
+
 typedef struct ccu_range_list {
+  ccu_slice_summary slices;
   size_t count;
   size_t declared; /* the first ones, which the caller listed */
   ccu_range ranges[CCU_MAX_DECLARED_USES + CCU_MAX_PARAMS +
