@@ -137,7 +137,7 @@ static work cost_of_work(const search *s, const ccu_gemm_tiling *t, unsigned sha
                          (scales_vary(p)       ? model.scaled_sum
                           : ccu_gemm_is_fp8(p) ? model.fp8_sum
                                                : model.sum);
-  const double columns = fmin(p->b.transposed ? n : ceil(n / SPAN) * SPAN, b_lines);
+  const double columns = fmin(p->b.transposed ? n : ceil(n / (double)SPAN) * (double)SPAN, b_lines);
   const double loading = (fmin(m, t->tile_m) * a_skew + columns * b_skew / sharing) * model.line_in;
   const double memory =
                    ((m + n) * p->k * (double)element_bytes(p) + 2 * m * p->epilogue.n) * model.byte,
