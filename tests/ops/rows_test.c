@@ -119,15 +119,16 @@ static void check_one(operation op, ccu_dtype type, trial t) {
   double *pure = calloc(t.rows * t.cols, sizeof *pure);
   assert_non_null(pure);
   guarded weight = {0}, bias = {0}, residual = {0}, sums = {0};
-  if (t.adds) residual = make_input(&t, type, t.residual, pure), t.edit = NULL;
+  const bool adds = t.adds;
+  if (adds) residual = make_input(&t, type, t.residual, pure), t.edit = NULL;
   guarded x = make_input(&t, type, t.x, pure);
-  if (t.adds) sums = make_sums(&t, &residual, &x);
+  if (adds) sums = make_sums(&t, &residual, &x);
   if (!t.no_weight) weight = guarded_random(type, t.cols * step, t.weight_shift, 0, 1);
   if (!t.no_bias) bias = guarded_random(type, t.cols * step, t.weight_shift, 0, 1);
   for (size_t r = 0; r < t.rows; r++) {
     double *row = pure + r * t.cols;
     for (size_t i = 0; i < t.cols; i++)
-      row[i] = (t.adds ? sums : x).values[index_of(&t, t.adds ? t.residual : t.x, r, i)];
+      row[i] = (adds ? sums : x).values[index_of(&t, adds ? t.residual : t.x, r, i)];
     if (op == SOFTMAX) softmax(row, t.cols);
     else normalize(op, row, t.cols, epsilon_of(&t));
   }
@@ -137,7 +138,7 @@ static void check_one(operation op, ccu_dtype type, trial t) {
     const ccu_matrix to = as_matrix(&t, &y, t.y), from = as_matrix(&t, t.in_place ? &y : &x, t.x);
     const ccu_vector weights = as_vector(&weight, t.cols, step),
                      biases = as_vector(&bias, t.cols, step);
-    if (t.adds) add_and_call(op, &t, to, from, &residual, &sums, weights, biases);
+    if (adds) add_and_call(op, &t, to, from, &residual, &sums, weights, biases);
     else assert_ok(call(op, to, from, weights, biases, epsilon_of(&t)));
     guarded_fetch(&y);
     for (size_t r = 0; r < t.rows; r++)
