@@ -321,7 +321,7 @@ TEST(tiles_of_each_width_meet_exactly) {
                   .exact = true,
                   .b.transposed = i % 3,
                   .wide_c = !random_below(6),
-                  .residual_kind = random_below(3),
+                  .residual_kind = (unsigned)random_below(3),
                   .a_type = fp8,
                   .b_type = fp8});
   }
@@ -332,7 +332,7 @@ static void add_random_epilogue(trial *t) {
   t->scale = random_below(2) ? 0 : -0.25f;
   t->gated = !random_below(3), t->wide_c = !random_below(4);
   t->wide_bias = t->wide_c && random_below(2);
-  t->residual_kind = random_below(3);
+  t->residual_kind = (unsigned)random_below(3);
 }
 
 TEST(each_kernel_has_the_whole_epilogue) {
