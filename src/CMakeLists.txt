@@ -23,9 +23,16 @@ ccuda_add_objects(ccuda_compiler compiler)
 
 # The tuned kernels and their host calls. Each file finds its own NAME.kernel.h.
 ccuda_add_objects(ccuda_ops ops)
+# They are most of the library's build, which tests of other things need not wait for.
+if(CCUDA_TEST_UNTUNED)
+  set(speed -O1)
+else()
+  set(speed -O3 --machine-code)
+  set(hopper sm_90a)
+endif()
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ops/*.kernel.c)
-ccuda_compile_kernels(ccuda_ops ops_objects ${kernels} ARCH sm_80 sm_90a
-                      OPTIONS -O3 --module-per-kernel --machine-code ${kernel_warnings})
+ccuda_compile_kernels(ccuda_ops ops_objects ${kernels} ARCH sm_80 ${hopper}
+                      OPTIONS ${speed} --module-per-kernel ${kernel_warnings})
 
 # The math libraries. Their few kernels are plain, so one old target serves every GPU.
 ccuda_add_objects(ccuda_math libs operand)

@@ -14,7 +14,8 @@ static void make_repository(void) {
 TEST(fetch_content_takes_it_from_a_git_url) {
   make_repository();
   enter_project("fetch_content");
-  assert_builds("cmake -B out -G Ninja -DCCUDA_URL=file://${PWD%/*}/origin; cmake --build out",
+  assert_builds("cmake -B out -G Ninja -DCCUDA_TEST_UNTUNED=ON -DCCUDA_URL=file://${PWD%/*}/origin;"
+                " cmake --build out",
                 "out/main");
   assert_false(file_exists("out/CPackConfig.cmake") || file_exists("out/compile_commands.json"));
 }
