@@ -12,7 +12,9 @@ ccuda_add_host_test(types)
 if(CCUDA_PTXAS)
   ccuda_add_host_test(targets)
   target_compile_definitions(targets_test PRIVATE PTXAS="${CCUDA_PTXAS}")
-  add_test(NAME ptxas COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/assemble-all ${CCUDA_PTXAS} ${PROJECT_BINARY_DIR})
+  # The build has assembled the tuned kernels already.
+  add_test(NAME ptxas COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/assemble-all ${CCUDA_PTXAS} ${PROJECT_BINARY_DIR}
+                              ".*/(ccuda_ops|tuned_test)[.]kernels/.*")
   set_tests_properties(ptxas PROPERTIES LABELS "ptxas;slow")
 else()
   ccuda_skip_test(targets "ptxas was not found")
